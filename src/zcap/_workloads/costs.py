@@ -68,6 +68,7 @@ class Costs:
     platform: str
     profile: Sequence[Measurement] = ()
     derivation: Derivation = field(default_factory=Derivation)
+    hypervisor: str = "lpar"  # what Linux runs under: lpar, zvm or kvm
 
     @property
     def machine(self) -> Machine:

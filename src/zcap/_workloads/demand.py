@@ -34,6 +34,7 @@ class UnitCost:
     other_us: Numbers = 0.0  # elapsed time that is neither this CP time nor card time
     software: bool = False  # public-key work on the CP dwarfs the rest of `cp_us`
     apart_us: Estimate = NOTHING  # the part of `cp_us` that a user's own figure does not scale
+    cpacf_bytes_us: Numbers = 0.0  # the part that is CPACF's time for bytes, which SMT cannot speed
 
     @property
     def unloaded_us(self) -> Numbers:
