@@ -1,11 +1,13 @@
 """`zcap.discover`: a site file from a site's own records."""
 
 import io
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cache
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from zcap._analysis.findings import Findings, examine
@@ -15,6 +17,7 @@ from zcap._api.planning import plan_options
 from zcap._catalog.activity import SourceFile
 from zcap._discovery import cards
 from zcap._discovery.hosts import CARD_KEYS
+from zcap._discovery.records import Records
 from zcap._discovery.result import File, Machine, Site, Workload, recorded
 from zcap._discovery.site_file import site_text
 from zcap._discovery.survey import Survey, survey
@@ -79,19 +82,23 @@ class Discovery(Displayed):
 
 
 def discover(
-    *paths: PathName | Iterable[PathName], window: str | float = "60s", encoding: str | None = None
+    *paths: PathName | Iterable[PathName],
+    window: str | float = "60s",
+    encoding: str | None = None,
+    requests_per_connection: float | None = None,
 ) -> Discovery:
     """Find a site's machines and TLS workloads in its SMF dumps, reports and logs.
 
     Give any number of files, or a list of them; "-" is standard input. `window` is the time over
     which a log's peak is taken: "5min", or seconds. `encoding` names that of the text files.
+    `requests_per_connection` is for a log that cannot tell connections apart.
     `discover(...).save("site.toml")` writes the site file.
 
     Raises InputError if no file is of use, or if one fails the plausibility checks widely.
     Damaged parts are listed in `warnings`.
     """
     names = path_names(paths, "read")
-    return Discovery(find_site(names, window, encoding), names)
+    return Discovery(find_site(names, window, encoding, None, requests_per_connection), names)
 
 
 def find_site(
@@ -99,11 +106,13 @@ def find_site(
     window: str | float,
     encoding: str | None = None,
     progress: Progress | None = None,
+    requests_per_connection: float | None = None,
 ) -> Site:
     """Do the work of `discover`, calling `progress` with the length of each piece that is read."""
-    window_s, paths = _window_s(window), list(dict.fromkeys(paths))
+    records = Records(_window_s(window), _requests_per_connection(requests_per_connection))
+    paths = list(dict.fromkeys(paths))
     try:
-        activity, records = read_usage(paths, window_s, encoding, progress)
+        activity = read_usage(paths, records, encoding, progress)
         if all(file.holds for file in activity.files):
             first, count = activity.files[0], len(activity.files)
             opening = f"None of the {count} files can be used. " if count > 1 else ""
@@ -131,6 +140,14 @@ def _window_s(window: str | float) -> float:
     if not 1 <= seconds <= _LONGEST_WINDOW_S:
         raise InputError(f"A window of {window} is not from 1s to 24h; give one such as 60s.")
     return seconds
+
+
+def _requests_per_connection(given: float | None) -> float | None:
+    if given is None:
+        return None
+    if isinstance(given, bool) or not isinstance(given, Real) or not 1 <= given < math.inf:
+        raise InputError(f"Requests per connection must be a number of 1 or more, not {given!r}.")
+    return float(given)
 
 
 @cache

@@ -19,6 +19,14 @@ def command(
         str,
         typer.Option("--window", metavar="TIME", help="The span over which a log's peak is taken."),
     ] = "60s",
+    requests_per_connection: Annotated[
+        float | None,
+        typer.Option(
+            "--requests-per-connection",
+            metavar="N",
+            help="The mean, for a log that cannot tell connections apart.",
+        ),
+    ] = None,
     encoding: EncodingOption = None,
     format_name: FormatOption = None,
     output: Annotated[
@@ -53,7 +61,7 @@ def command(
     from zcap._reports.document import Table
 
     with progress_bar(files) as advance:
-        site = find_site(files, window, encoding, advance)
+        site = find_site(files, window, encoding, advance, requests_per_connection)
     found = Discovery(site, files)
     site_file = str(output) if output and output.suffix.lower() == ".toml" else None
 

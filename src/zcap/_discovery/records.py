@@ -97,8 +97,9 @@ class Sighting:
 class Records:
     """Collects the flows and sightings of any number of files."""
 
-    def __init__(self, window_s: float) -> None:
+    def __init__(self, window_s: float, requests_per_connection: float | None = None) -> None:
         self.window_s = window_s  # over which a log's peak is taken
+        self.requests_per_connection = requests_per_connection  # where a log cannot tell
         self.flows: dict[Flow, int] = {}
         self.sightings: list[Sighting] = []
         self.utc_offsets_s: dict[str | None, float] = {}  # local time less UTC, by system

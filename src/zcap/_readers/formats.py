@@ -275,13 +275,8 @@ FORMATS = (
     ),
     Format(
         "a web server's log",
-        has(r"(TLSv1(\.[0-3])?|SSLv3)([ \t]+|/)[A-Z][\w-]{6}", within=2**20),
+        lambda source: resolve_name("zcap._readers.usage.web_logs:is_log")(source),
         {"discovery": "usage.web_logs:read_log"},
-    ),
-    Format(
-        "a web server's log that says nothing of TLS",
-        has(r'\[\d\d/\w{3}/\d{4}:.{1,300}"[A-Z]{3,7} /'),
-        advice=HOW_TO_LOG,
     ),
     Format(
         "HAProxy's `show info`, which has no ciphers or times",

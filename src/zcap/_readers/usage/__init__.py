@@ -26,14 +26,14 @@ _UNKNOWN_TEXT = f"text in no format that zcap reads; {_ACCEPTED}"
 
 def read_usage(
     paths: Sequence[str],
-    window_s: float,
+    records: r.Records,
     encoding: str | None = None,
     progress: Progress | None = None,
-) -> tuple[Activity, r.Records]:
+) -> Activity:
     """Read every file, once. One that gives nothing says in `holds` what it has instead."""
     if not paths:
         raise InputError(f"No file is named; {_ACCEPTED}.")
-    activity, records = Activity(), r.Records(window_s)
+    activity = Activity()
     for path in paths:
         before = records.additions, len(activity.cards)
         with open_source(path, encoding, progress) as source:
@@ -50,7 +50,7 @@ def read_usage(
                 # A log in another format may start with a client's address or a user's id.
                 holds = file.holds or describe(source, _ACCEPTED)
                 file.holds = _UNKNOWN_TEXT if holds.startswith("text that starts") else holds
-    return activity, records
+    return activity
 
 
 def read_dump(source: Source, activity: Activity, records: r.Records) -> None:

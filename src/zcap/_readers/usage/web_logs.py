@@ -100,6 +100,13 @@ class _Memo(dict[Any, int]):
         return np.fromiter(map(self.__getitem__, keys), np.int64)
 
 
+def is_log(source: Source) -> bool:
+    """Tell whether a file is a web server's log, by its start alone."""
+    with_tls = re.search(r"(TLSv1(\.[0-3])?|SSLv3)([ \t]+|/)[A-Z][\w-]{6}", source.start[: 2**20])
+    request = r'\[\d\d/\w{3}/\d{4}:.{1,300}"[A-Z]{3,7} /'
+    return bool(with_tls or re.search(request, source.start[: 2**16]))
+
+
 def read_log(source: Source, activity: Activity, records: r.Records) -> None:
     """Read a log in any of the formats. A system log may start with much else."""
     marked = re.search(r"(TLSv1[.0-3]*|SSLv3)[ \t/]+[A-Z]", source.start)
@@ -114,7 +121,10 @@ def read_log(source: Source, activity: Activity, records: r.Records) -> None:
                     reader.read(first, text)
                 reader.close()
                 return
-    source.file.holds = f"TLS's names, but not in a log format that zcap reads; {HOW_TO_LOG}"
+    what = "TLS's names, but not in a log format that zcap reads"
+    if not marked:
+        what = "a web server's log that says nothing of TLS"
+    source.file.holds = f"{what}; {HOW_TO_LOG}"
 
 
 def _single_spaced(line: str) -> str:
