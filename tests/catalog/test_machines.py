@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 import zcap
-from zcap._catalog.machines import ratings
+from zcap._catalog.machines import Named, identify, machine, machine_names, ratings
 from zcap._files import data_rows
 
 FULL_US = 4 * 0.5532 / 13456 * 1e6  # on a 8561-704, rated 7,467 PCI
@@ -77,9 +77,45 @@ def test_where_six_cps_are_too_few_the_smallest_model_of_any_level_is_named(rate
     assert zcap.plan("tls", rate=rate, machine=smallest).cp.utilization <= 0.7
 
 
-def test_z15s_limit_is_on_features():
-    (warning,) = zcap.plan("tls", rate=160_000).warnings
-    assert "takes 16 features of one or two adapters" in warning.message
+@pytest.mark.parametrize(
+    ("text", "name", "linux_only"),
+    [
+        ("3931-LA1", "z16", True),
+        ("IBM LinuxONE 4", "z16", True),
+        ("LinuxONE Emperor 4 LA1", "z16", True),
+        ("LinuxONE Rockhopper 4", "z16-a02", True),
+        ("linuxone iii", "z15", True),
+        ("LinuxONE III LT2", "z15-t02", True),
+        ("Rockhopper II", "z14-zr1", True),
+        ("9175 ML1", "z17", True),
+        ("8561-T01", "z15", False),
+        ("3906-M03", "z14", False),
+        ("z16 A01", "z16", False),
+        ("z16 A02", "z16-a02", False),
+        ("3932-AGZ", "z16-a02", False),
+    ],
+)
+def test_linuxone_names_and_hardware_models_give_no_capacity(text, name, linux_only):
+    assert identify(text) == Named(name, linux_only=linux_only)
+
+
+def test_a_hardware_model_is_a_capacity_model_only_for_cps():
+    assert identify("3932-A02") == Named("z16-a02", "Axx", 2, also_hardware_model=True)
+    assert identify("3932-A02", for_cps=False) == Named("z16-a02")
+    assert identify("3932-A01") == identify("3932-A01", for_cps=False) == Named("z16-a02", "Axx", 1)
+
+
+def test_an_unpublished_limit_on_adapters_is_the_nearest_siblings():
+    rated = [facts for facts in map(machine, machine_names()) if facts.rated]
+    assert {(facts.generation, facts.max_adapters) for facts in rated} == {
+        ("z14", 16),
+        ("z15", 60),
+        ("z16", 60),
+        ("z17", 60),
+    }
+    assert [facts.name for facts in rated if not facts.limits_assumed] == ["z16"]
+    assert machine("z15").max_one_adapter_features == 16
+    assert machine("z15-t02").cards == ("CEX5S", "CEX6S", "CEX7S")
 
 
 def test_a_model_of_the_other_size_of_machine_names_that_machine():

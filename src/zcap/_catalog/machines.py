@@ -1,7 +1,7 @@
 """Machines, which are only rows of `data/`: their facts, and their ratings at each size."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -29,14 +29,16 @@ class Machine:
     platforms: tuple[str, ...]
     clock_ghz: float | None  # of its generation's large machine
     cpacf_curves: bool
-    card: str | None  # its newest, such as CEX7S
+    cards: tuple[str, ...]  # that it can hold, oldest first, such as CEX7S
     feature_name: str  # under which that card is ordered
     adapters_per_feature: int  # at most
     feature_codes: tuple[str | None, str | None]  # with one adapter, and with two
     poll_interval_us: float | None
     max_cores: int | None
     max_features: int | None
+    max_one_adapter_features: int | None
     max_adapters: int | None
+    limits_assumed: bool  # max_features and max_adapters are those of its nearest sibling
     domains_per_adapter: int | None
     max_lpars: int | None
 
@@ -45,9 +47,13 @@ class Machine:
         return self.capacities[0]
 
     @property
+    def card(self) -> str | None:
+        """Its newest card."""
+        return self.cards[-1] if self.cards else None
+
+    @property
     def sure_adapters(self) -> int | None:
-        """The most adapters that are known to fit. A feature holds at least one."""
-        return self.max_adapters or self.max_features
+        return self.max_adapters
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +91,8 @@ class Named:
     machine: str
     capacity: str | None = None
     cps: int | None = None
+    also_hardware_model: bool = False  # read as a capacity model, though 3932-A02 names both
+    linux_only: bool = False  # a LinuxONE
 
 
 @cache
@@ -120,6 +128,14 @@ def generations() -> list[str]:
     return [name for name in _facts() if name in _models() and machine(name).generation == name]
 
 
+def _card_limit(name: str, fact: str) -> int | None:
+    """Return a limit on cards: the machine's own, or else its nearest sibling's."""
+    facts = _facts()[name]
+    if fact in facts:
+        return int(facts[fact])
+    return _card_limit(facts["limits_from"], fact) if "limits_from" in facts else None
+
+
 @cache
 def machine(name: str) -> Machine:
     """Return the facts of one of `machine_names`."""
@@ -128,6 +144,9 @@ def machine(name: str) -> Machine:
     shared = _facts()[generation] | own
     levels = _models().get(name, {})
     fastest_first = sorted(levels, key=lambda level: -int(levels[level][0]["pci"]))
+
+    per_feature = int(shared.get("adapters_per_feature", 2))
+    max_features = _card_limit(name, f"max_{per_feature}port_features")
 
     def count(fact: str) -> int | None:
         return int(own[fact]) if fact in own else None
@@ -145,14 +164,16 @@ def machine(name: str) -> Machine:
         platforms=tuple(shared.get("platforms", "").split()) or PLATFORMS,
         clock_ghz=number("clock_ghz"),
         cpacf_curves=shared.get("cpacf_curves") != "no",
-        card=shared["cex_supported"].split()[-1] if "cex_supported" in shared else None,
+        cards=tuple(shared.get("cex_supported", "").split()),
         feature_name=shared.get("feature_name", "Crypto Express"),
-        adapters_per_feature=int(shared.get("adapters_per_feature", 2)),
+        adapters_per_feature=per_feature,
         feature_codes=(shared.get("feature_code_1_adapter"), shared.get("feature_code_2_adapters")),
         poll_interval_us=number("poll_interval_us"),
         max_cores=count("max_cores"),
-        max_features=count("max_crypto_features_stated") or count("max_2port_features"),
-        max_adapters=count("max_hsms"),
+        max_features=max_features,
+        max_one_adapter_features=_card_limit(name, "max_1port_features"),
+        max_adapters=max_features and max_features * per_feature,
+        limits_assumed="limits_from" in own,
         domains_per_adapter=count("domains_per_hsm"),
         max_lpars=count("max_lpars"),
     )
@@ -180,26 +201,49 @@ def _squeezed(text: object) -> str:
     return re.sub(r"[\W_]", "", str(text).lower()).removeprefix("ibm")
 
 
-def identify(text: object) -> Named:
-    """Read a machine's name (z16), its type (3932), or its type and model (3931-712)."""
-    wanted = _squeezed(text)
+@cache
+def _names() -> dict[str, Named]:
+    """Return each name that gives a machine but not its capacity, squeezed."""
+    found: dict[str, Named] = {}
     for name, facts in _facts().items():
-        machine_type = facts.get("machine_type", name)
-        if wanted in (_squeezed(name), machine_type):
-            model = ""
-        elif wanted[:-3] == machine_type:
-            model = wanted[-3:]
-        else:
-            continue
-        if "nearest" in facts:
-            raise InputError(
-                f"{str(text)!r} is older than any machine that zcap has data for. The nearest is "
-                f"{facts['nearest']}, which is faster: a plan for it is too small for a {name}."
-            )
-        return at_capacity(name, model) if model else Named(name)
-    raise InputError(
-        f"{str(text)!r} is unknown; use {either(machine_names())}, or a model such as 3931-712."
-    )
+        machine_type, generation = facts.get("machine_type", name), facts.get("generation", name)
+        found |= dict.fromkeys(map(_squeezed, (name, machine_type)), Named(name))
+        for model in facts.get("hardware_models", "").split():
+            found |= {_squeezed(start + model): Named(name) for start in (machine_type, generation)}
+        brands = facts.get("linuxone_names", "").split(";")
+        family = [*brands, *_facts()[generation].get("linuxone_names", "").split(";")]
+        models = facts.get("linuxone_models", "").split()
+        starts = (machine_type, generation, "LinuxONE", *filter(None, family))
+        for text in (*filter(None, brands), *(start + m for start in starts for m in models)):
+            spellings = _squeezed(text), _squeezed(f"LinuxONE {text}")
+            found |= dict.fromkeys(spellings, Named(name, linux_only=True))
+    return found
+
+
+def identify(text: object, for_cps: bool = True) -> Named:
+    """Read a machine's name (z16, LinuxONE 4), its type (3932), or its type and model (3931-712).
+
+    A name of both a hardware and a capacity model, as 3932-A02 is, means the second only `for_cps`.
+    """
+    wanted = _squeezed(text)
+    whole = _names().get(wanted)
+    by_type = _names().get(wanted[:-3]) if wanted[:-3].isdigit() else None
+    if not (named := whole or by_type):
+        raise InputError(
+            f"{str(text)!r} is unknown; use {either(machine_names())}, a LinuxONE's name such as "
+            "LinuxONE 4, or a model such as 3931-712."
+        )
+    name, model = named.machine, wanted[-3:]
+    if nearest := _facts()[name].get("nearest"):
+        raise InputError(
+            f"{str(text)!r} is older than any machine that zcap has data for. The nearest is "
+            f"{nearest}, which is faster: a plan for it is too small for a {name}."
+        )
+    if not whole:
+        return at_capacity(name, model)
+    if by_type and for_cps and model in _spellings(name):
+        return replace(at_capacity(name, model), also_hardware_model=True)
+    return whole
 
 
 @cache
