@@ -202,9 +202,8 @@ def test_figures_on_another_sheet_are_never_passed_over(tmp_path):
         zcap.plan(workbook(tmp_path, Top=[*SETTINGS, ["Peak load", 5]], Work=ROWS))
     more, about = [["App", "Per second"], ["api", 900]], [["Title", "Web"], ["Written", 2026]]
     plan = zcap.plan(workbook(tmp_path, Work=ROWS, More=more, About=about))
-    assert [w.message for w in plan.warnings] == [
-        "Sheet More was not read: no title in it is a key."
-    ]
+    (message,) = (warning.message for warning in plan.warnings)
+    assert "More (no title in it is a key)" in message
 
 
 def test_no_and_zero_may_be_filled_down_a_column(write):

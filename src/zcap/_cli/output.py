@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from zcap._cli.command_line import quoted_words
+from zcap._cli.streams import PlainText, printing
 from zcap._cli.streams import note as note
-from zcap._cli.streams import printing
 from zcap._errors import InputError, either, suggest
 from zcap._files import replacing, was_read
 from zcap._reports.document import Document, Heading, Table
@@ -166,7 +166,8 @@ def chart_sets() -> Any:
     return sets
 
 
-def _render(result: Result, format_name: str, width: int, file: TextIO) -> None:
+def _render(result: Result, format_name: str, width: int, stream: TextIO) -> None:
+    file = PlainText(stream)
     if format_name == "json" and result.json_text:
         file.writelines(result.json_text())
     elif format_name == "json":

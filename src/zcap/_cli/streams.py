@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from zcap._errors import InputError
+from zcap._reports.text import without_controls
 
 
 def prepare_streams() -> None:
@@ -39,10 +40,21 @@ def printing() -> Iterator[None]:
             raise InputError(f"Cannot use stdout: {reason}.") from None
 
 
+class PlainText(io.StringIO):
+    """Passes text on to a stream, without the control codes that an input file may have held."""
+
+    def __init__(self, stream: TextIO) -> None:
+        super().__init__()
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(without_controls(text))
+
+
 def note(message: str) -> None:
     """Say something that is not part of the result."""
     try:
-        print(message, file=sys.stderr)
+        print(without_controls(message), file=sys.stderr)
     except OSError:
         _discard(sys.stderr)
 

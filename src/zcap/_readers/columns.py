@@ -47,7 +47,7 @@ class Layout:
     whole: Collection[str] = ()  # numeric, and never a fraction, so 1,024 shows a separator
     aliases: Mapping[str, str] = field(default_factory=dict)  # another title -> a known name
     large: Collection[str] = ()  # numeric, and so often in the thousands that people group them
-    strict: bool = False  # an empty cell has a default, which a failed lookup (#N/A) must not take
+    strict: bool = False  # an empty cell has a default, so n/a and #N/A are left to the reader
 
     @cached_property
     def _spellings(self) -> tuple[dict[str, str], dict[str, str]]:

@@ -46,6 +46,7 @@ class Grid:
     sheet: str | None = None
     delimiter: str | None = None
     above: Sequence[tuple[int, Sequence[Cell]]] = ()  # the lines of a text before its header
+    hidden: bool = False  # a sheet, of which `rows` are only the first
 
 
 def check_limit(count: float, limit: int, unit: str, name: str) -> None:

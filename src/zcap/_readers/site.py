@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from typing import Any
 
 from zcap._errors import InputError
@@ -24,8 +25,8 @@ from zcap._readers.formats import WrongFileError, formats_of, read_as
 from zcap._readers.grids import MAX_COLUMNS, check_limit
 from zcap._readers.site_settings import Settings
 from zcap._readers.source import Source, open_source
-from zcap._readers.table import TOTAL, Cell, Row, UserTable, grid_tables, read_grids
-from zcap._units import DOTTED_THOUSANDS, MAX_DIGITS, parse_count, parse_number
+from zcap._readers.table import NOT_GIVEN, TOTAL, Cell, Row, UserTable, grid_tables, read_grids
+from zcap._units import DOTTED_THOUSANDS, MAX_DIGITS, parse_count, parse_data_rate, parse_number
 
 MAX_TOML_BYTES = 4 * 2**20
 MAX_DEPTH = 10
@@ -36,6 +37,8 @@ _SHARES = keys_holding("SHARE")
 _LARGE = keys_holding("RATE", "MSU")
 _FRACTIONAL = (*_LARGE, *keys_holding("US", "TIME"), *_SHARES)
 _WHOLE = (*keys_holding("BITS", "SIZE"), "concurrency", "connections", "key_reuse")
+_LABELS = ("name", "cpc", "lpar", "workload")
+_ROUNDING = 0.01  # by which a sum may differ from its rows
 _LEADING_NUMBER = re.compile(r"[+-]?[0-9](?:[0-9.,]|\s(?=[0-9]{3}))*(?:e[+-]?[0-9]+)?", re.I)
 
 
@@ -171,11 +174,10 @@ def read_table(source: Source) -> SiteFile:
     top, mistakes = settings.values, settings.mistakes
     for table in grid_tables(grids, name, layout):
         unread = _misspelt_columns(table, mistakes)
-        for row in table.rows:
-            values, where = dict(_cells(table, row)), table.place(row)
+        for where, values in _without_totals(table, mistakes):
             called, cpc = values.get("name"), values.get("cpc")
             of_workload = values.keys() - {*OF_A_MACHINE, *SITE_KEYS, "name", "cpc", "notes"}
-            if _is_remark(values):
+            if values.keys() <= {"notes"}:
                 continue
             if of_workload or (called and called.casefold() != (cpc or "").casefold()):
                 place = f"workload {called!r} ({where})" if called else where
@@ -216,16 +218,47 @@ def _holds_row_numbers(table: UserTable, column: str) -> bool:
     return untitled and all((row.text(column) or "0").isdigit() for row in table.rows)
 
 
-def _is_remark(values: Mapping[str, Any]) -> bool:
-    """Tell a row of totals, or one with only a note, from a workload."""
-    total = TOTAL.fullmatch(str(values.get("name", ""))) and "workload" not in values
-    return bool(total) or values.keys() <= {"notes"}
+def _without_totals(table: UserTable, mistakes: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each row's place and values, but for the rows that add others up."""
+    rows = [(table.place(row), dict(_cells(table, row))) for row in table.rows]
+    labels = [[str(values.get(key, "")) for key in _LABELS] for _, values in rows]
+    is_total = [any(map(TOTAL.fullmatch, texts)) for texts in labels]
+    rates = [_rate(values) for _, values in rows]
+    listed = sum(rate for rate, total in zip(rates, is_total, strict=True) if not total)
+    above: list[float] = []
+    for (where, values), texts, total, rate in zip(rows, labels, is_total, rates, strict=True):
+        # "PROD Total" may be a workload's name, unless it is the sum of the rows just above.
+        worded = any(map(TOTAL.fullmatch, " ".join(texts).split()))
+        sums = enumerate(accumulate(reversed(above)) if worded else (), start=1)
+        summed = next((count for count, added in sums if abs(rate - added) < _ROUNDING * rate), 0)
+        in_doubt = rate > (1 + _ROUNDING) * listed if total else summed == 1
+        if in_doubt and "workload" in values:
+            mistakes.append(
+                f"{where} could be a total or a workload; remove a total, or rename a workload."
+            )
+        elif not (total or summed):
+            above.append(rate)
+            yield where, values
+
+
+def _rate(values: Mapping[str, Any]) -> float:
+    """Return a row's rate or traffic, or 0 if it has none that is a plain figure."""
+    try:
+        return parse_data_rate(values.get("rate", values.get("bytes_per_sec")))
+    except InputError:
+        return 0.0
 
 
 def _cells(table: UserTable, row: Row) -> Iterator[tuple[str, Any]]:
     """Yield each known cell as text for an option's parser, or as the error that it is."""
     for column, cell in row.cells.items():
         if column in table.unknown:
+            continue
+        if cell.text.lower() in NOT_GIVEN:
+            # Elsewhere it means "does not apply". A load that is not known is still there.
+            if column.startswith("current_"):
+                fix = "write today's figure, or leave the cell empty if there is no such load."
+                yield column, InputError(f"{cell.text!r} is not a figure; {fix}")
             continue
         try:
             yield column, _cell_text(column, table.titles[column], cell, table.delimiter)

@@ -13,6 +13,7 @@ from zcap._readers.grids import Cell, Grid, text_cell
 _OF_ONE_ROW = ("name", "notes", "rate", "replaces")  # in a title these are words, not settings
 # Any value suits these, so a word that merely resembles one is no sign of a setting.
 _FREE_TEXT = {"title", "cpc", "lpar", "failover_to", "operation", "profile", "baseline", "encoding"}
+_ROWS_SHOWN = 3
 _Rows = Sequence[tuple[int, Sequence[Cell]]]
 
 
@@ -24,12 +25,18 @@ class Settings:
     read: Callable[[str, str, Cell], str]  # key, its title and its cell -> text for its parser
     values: dict[str, Any] = field(default_factory=dict)
     mistakes: list[str] = field(default_factory=list)
-    unread_sheets: list[str] = field(default_factory=list)
+    unread_sheets: list[str] = field(default_factory=list)  # each as "Name (why it is unread)"
 
     def take(self, grid: Grid) -> Grid:
         """Gather a grid's settings, and return what is left of it."""
         scores = [self.layout.score([cell.text for cell in cells]) for _, cells in grid.rows]
         header = next((index for index, score in enumerate(scores) if score > 1), None)
+        if grid.hidden:
+            keyed = [row for row, score in zip(grid.rows, scores, strict=True) if score]
+            rows = keyed if header is None else grid.rows[header + 1 :]
+            if held := [cells for _, cells in rows if _has_figure(cells)]:
+                self.unread_sheets.append(f"{grid.sheet} (it is hidden, and holds {_shown(held)})")
+            return grid
         if header is not None:
             self._gather(grid, [*grid.above, *grid.rows[:header]])
             return replace(grid, rows=grid.rows[header:])
@@ -42,7 +49,7 @@ class Settings:
                 label = next(cell.text for cell in cells if cell.text)
                 self.mistakes.append(f"{_place(grid, number)}: {unknown_key(snake_case(label))[0]}")
         elif figures and not any(scores):
-            self.unread_sheets.append(grid.sheet)
+            self.unread_sheets.append(f"{grid.sheet} (no title in it is a key)")
         return replace(grid, rows=[]) if keys else grid
 
     def _gather(self, grid: Grid, rows: _Rows) -> dict[int, str]:
@@ -86,6 +93,11 @@ def _pairs(cells: Sequence[Cell]) -> Iterator[tuple[str, Cell]]:
     # Words after a colon are a title, as in "Baseline: the March peak".
     elif match := re.fullmatch(r"([^:=]+)[:=]\s*(\S+|[0-9][0-9., ]*%?)", filled[0].text):
         yield match[1], text_cell(match[2])
+
+
+def _shown(rows: Sequence[Sequence[Cell]]) -> str:
+    texts = [", ".join(cell.text for cell in cells if cell.text)[:60] for cells in rows]
+    return "; ".join(texts[:_ROWS_SHOWN] + ["and more"] * (len(texts) > _ROWS_SHOWN))
 
 
 def _has_figure(cells: Sequence[Cell]) -> bool:

@@ -24,9 +24,10 @@ __all__ = ["Cell", "Layout", "Row", "UserTable"]
 
 T = TypeVar("T")
 
-_NOTHING = frozenset({"", "-", "--", "\u2013", "\u2014", "n/a", "na", "#n/a", "null", "<na>"})
+_EMPTY = frozenset({"", "-", "--", "\u2013", "\u2014"})
+NOT_GIVEN = frozenset({"n/a", "na", "null", "<na>"})
 _COMMENT = re.compile(r"#(?!N/A|REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!)|//")
-TOTAL = re.compile(r"((grand |sub-?)?totals?|sum):?", re.IGNORECASE)
+TOTAL = re.compile(r"((grand |sub[- ]?)?total[es]?|sum|summe|gesamt(summe)?):?", re.IGNORECASE)
 _RULE = re.compile(r"[-=:+| ]*")  # the line under a header in text and Markdown
 
 
@@ -86,10 +87,11 @@ def read_grids(source: Source, layout: Layout) -> list[Grid]:
         from zcap._readers.workbook import sheet_grids  # openpyxl is slow to import
 
         grids = [grid for grid in sheet_grids(source.read(), name) if grid.rows]
-        grids = [replace(grids[0], sheet=None)] if len(grids) == 1 else grids
+        if sum(not grid.hidden for grid in grids) == 1:
+            grids = [grid if grid.hidden else replace(grid, sheet=None) for grid in grids]
     else:
         grids = [_text_grid(source, layout)]
-    for grid in grids:
+    for grid in (grid for grid in grids if not grid.hidden):
         check_cells(grid, name)
     return grids
 
@@ -137,7 +139,7 @@ def _needs(layout: Layout) -> str:
 
 def grid_tables(grids: Sequence[Grid], name: str, layout: Layout) -> list[UserTable]:
     """Find the tables in a file's grids."""
-    parts = [part for grid in grids for part in _split_at_headers(grid, layout)]
+    parts = [part for grid in grids if not grid.hidden for part in _split_at_headers(grid, layout)]
     if not parts:
         raise InputError(f"{name} has no header that zcap knows; {_needs(layout)}")
     usable = [part for part in parts if not _missing(part, layout)]
@@ -228,7 +230,7 @@ def _table(grid: Grid, name: str, layout: Layout) -> UserTable:
     body = list(data.items())
     ragged = len({len(cells) for _, cells in body}) > 1
     large = [index for index, column in enumerate(titles) if column in layout.large]
-    nothing = _NOTHING - {"#n/a"} if layout.strict else _NOTHING
+    nothing = _EMPTY if layout.strict else _EMPTY | NOT_GIVEN | {"#n/a"}
     rows = []
     for number, cells in body:
         if grid.delimiter and (fault := _shift(header, cells, grid.delimiter, ragged, large)):

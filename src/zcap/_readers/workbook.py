@@ -1,9 +1,10 @@
-"""The visible sheets of an xlsx file as grids of cells.
+"""The sheets of an xlsx file as grids of cells.
 
 openpyxl's read-only mode gives neither merged cells nor a formula beside its result, and its other
 mode builds every cell of every sheet. So this drives the parser that both of them use.
 """
 
+import contextlib
 import io
 import re
 import warnings
@@ -24,6 +25,7 @@ from zcap._readers.grids import MAX_CELLS, MAX_ROWS, Cell, Grid, check_limit, va
 
 MAX_UNPACKED_BYTES = 32 * 2**20  # of all the parts that are read
 _LEAST_TAG_BYTES = 12  # real parts average more, and a flood of tiny tags takes far more memory
+_HIDDEN_BYTES = 2**16  # enough of a hidden sheet to say what it holds
 _BLANK = Cell("")
 
 
@@ -32,9 +34,9 @@ class _Archive(zipfile.ZipFile):
 
     unpacked = 0
 
-    def open(self, name: Any, *_: Any, **__: Any) -> IO[bytes]:
+    def open(self, name: Any, *_: Any, hidden: bool = False, **__: Any) -> IO[bytes]:
         with super().open(name) as part:
-            data = part.read(MAX_UNPACKED_BYTES + 1)
+            data = part.read(_HIDDEN_BYTES if hidden else MAX_UNPACKED_BYTES + 1)
         self.unpacked += max(len(data), _LEAST_TAG_BYTES * data.count(b"<"))
         mebibytes = self.unpacked / 2**20
         check_limit(mebibytes, MAX_UNPACKED_BYTES // 2**20, "MiB unpacked", str(self.filename))
@@ -49,7 +51,7 @@ class _Parser(WorkSheetParser):
 
 
 def sheet_grids(data: bytes, name: str) -> list[Grid]:
-    """Read every visible worksheet. A hidden one is not even unpacked."""
+    """Read every visible worksheet, and the first rows of each hidden one."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
@@ -68,11 +70,11 @@ def _grids(data: bytes, name: str) -> Iterator[Grid]:
     archive.filename = name
     reader.read_manifest()
     reader.read_workbook()
-    parts = {
-        sheet.name: archive.open(link.target)
+    parts = [
+        (sheet.name, hidden := sheet.state != "visible", archive.open(link.target, hidden=hidden))
         for sheet, link in reader.parser.find_sheets()
-        if sheet.state == "visible" and link.Type.endswith("worksheet")
-    }
+        if link.Type.endswith("worksheet")
+    ]
     reader.read_strings()
     book = reader.wb
     apply_stylesheet(archive, book)
@@ -85,11 +87,11 @@ def _grids(data: bytes, name: str) -> Iterator[Grid]:
         return "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format or "")
 
     rows = cells = 0
-    for title, part in parts.items():
+    for title, hidden, part in parts:
         dates = book._date_formats, book._timedelta_formats
         parser = _Parser(part, reader.shared_strings, True, book.epoch, *dates)
         filled: dict[int, list[Cell]] = {}
-        for number, parsed in parser.parse():
+        for number, parsed in _until_cut(parser) if hidden else parser.parse():
             row = {
                 cell["column"]: _cell(cell, is_percent(cell["style_id"] or 0), stale)
                 for cell in parsed
@@ -110,7 +112,12 @@ def _grids(data: bytes, name: str) -> Iterator[Grid]:
                     filled[number] += [_BLANK] * lacking
                     filled[number][area.min_col - 1] = label[0]
         grid: list[tuple[int, Sequence[Cell]]] = [(number, filled[number]) for number in numbers]
-        yield Grid(grid, sheet=title)
+        yield Grid(grid, sheet=title, hidden=hidden)
+
+
+def _until_cut(parser: _Parser) -> Iterator[Any]:
+    with contextlib.suppress(SyntaxError):  # what XML parsers raise at the cut
+        yield from parser.parse()
 
 
 def _cell(cell: dict[str, Any], in_percent: bool, stale: bool) -> Cell:

@@ -13,7 +13,7 @@ from zcap._reports.document import (
     is_numeric,
 )
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 # An underscore inside a word is not emphasis, so option names are left readable.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)|^[#+=-](?=[\s#=-])")
 _NARROWEST_COLUMN = 12
@@ -37,9 +37,14 @@ def terminal_lines(document: Document, width: int = 80) -> list[str]:
     return lines
 
 
+def without_controls(text: str) -> str:
+    """Replace what would move a terminal's cursor, or turn its text round. Lines and tabs stay."""
+    # Not with a blank, which could leave a formula at the start of a CSV cell.
+    return _CONTROL.sub("?", text)
+
+
 def _plain(text: str) -> str:
-    # A user's text must not move the cursor or break a row.
-    return _CONTROL.sub(" ", text)
+    return without_controls(re.sub(r"[\t\r\n]+", " ", text))
 
 
 def _wrap(text: str, width: int, bullet: str = "") -> list[str]:

@@ -77,9 +77,8 @@ def read_timed_tables(source: Source) -> list[TimedTable]:
     if source.head.startswith(b"PK\x03\x04"):
         from zcap._readers.workbook import sheet_grids  # openpyxl is slow to import
 
-        texts = {
-            grid.sheet or "": _as_csv(grid) for grid in sheet_grids(source.read(), source.name)
-        }
+        grids = sheet_grids(source.read(), source.name)
+        texts = {grid.sheet or "": _as_csv(grid) for grid in grids if not grid.hidden}
     elif source.head[8:] and not source.start:
         raise InputError(f"{source.name} is not text or a workbook; save it as .csv or .xlsx.")
     else:
