@@ -40,14 +40,14 @@ def test_a_job_uses_one_card_at_a_time():
 def test_a_rate_far_above_the_published_one_is_doubted(file, row, doubted):
     path = file(f"{HEADER}\n{row}\n")
     assert ("above_published" in codes(zcap.fit(path).to_dict())) == doubted
-    assert ("Far above" in load_profile(path)[0].extra.get("doubt", "")) == doubted
+    assert ("far above" in load_profile(path)[0].extra.get("doubt", "")) == doubted
 
 
 @pytest.mark.parametrize(
     ("name", "words"),
     [
         ("speed-multi-last-line.txt", "Give the job count"),
-        ("speed-multi-last-line.txt", "Far above the published"),
+        ("speed-multi-last-line.txt", "far above the published"),
         ("speed-encrypt-decrypt-appended.txt", "such as -decrypt"),
         ("speed-x86-111.txt", "not measured on IBM Z"),
         ("speed-multi-cut.txt", "The fit misses a point"),
@@ -65,7 +65,7 @@ def test_doubts_stay_with_the_rows_however_often_they_are_saved(tmp_path, name, 
 def test_a_doubt_goes_once_it_is_answered(file, tmp_path):
     profile = tmp_path / "site.json"
     zcap.fit(file(f"{HEADER}\nrsa-2048-crt,,60000,cex8a,32,\n")).save(profile)
-    assert "taken as one card's" in load_profile(profile)[0].extra["doubt"]
+    assert "how many cards" in load_profile(profile)[0].extra["doubt"]
     zcap.fit(profile, cards=4).save(profile)
     assert "doubt" not in load_profile(profile)[0].extra
 
@@ -79,12 +79,45 @@ def test_a_rate_at_the_poll_timers_limit_is_a_floor_in_old_files_and_profiles(fi
         messages = {w["code"]: w["message"] for w in zcap.fit(path).to_dict()["warnings"]}
         assert "1.5 ms poll timer" in messages["floor"]
         plan = zcap.plan("tls", rate=15000, machine="z16", platform="linux", profile=path)
-        messages = {w["code"]: w["message"] for w in plan.to_dict()["warnings"]}
-        assert "1.5 ms poll timer" in messages["floor"] and "more jobs" not in messages["floor"]
-        # The range reaches IBM's 13,456 handshakes a second on one card.
-        assert plan.cards.accelerator.low < 15000 / 13456 < plan.cards.accelerator.load
+        assert "1.5 ms poll timer" in doubts(plan.to_dict())
+        assert plan.cards.accelerator.load == pytest.approx(
+            15000 / 13456
+        )  # IBM's, in section 3.5.2
     text = table.read_text(encoding="utf-8").replace("poll-timer", "interrupts")
     assert not any(row.flags for row in load_profile(file(text)))
+
+
+@pytest.mark.parametrize(
+    ("row", "card_per_sec", "remedy"),
+    [
+        ("60000,cex7a,8,,", 15232, "how many cards"),
+        ("30000,cex7a,16,,", 15232, "how many cards"),
+        ("60000,cex7a,32,4,", 15000, ""),
+        ("60000,cex7a,16,2,", 30000, ""),
+        ("6000000,cex7a,8,1,", 15232, "flag confirmed"),
+        ("7648,cex7a,1,1,", 15232, "flag confirmed"),
+        ("7648,cex7a,1,1,confirmed", 4 * 15232, ""),
+    ],
+)
+def test_a_plan_keeps_ibms_rate_until_a_doubt_is_settled(file, row, card_per_sec, remedy):
+    path = file(f"operation,machine,ops_per_sec,device,jobs,cards,flags\nrsa-2048-crt,z15,{row}\n")
+    plan = zcap.plan("operation", operation="rsa-2048-crt", rate=30_000, profile=path)
+    assert plan.cards.accelerator.load == pytest.approx(30_000 / card_per_sec)
+    said = doubts(plan.to_dict())
+    assert remedy in said and bool(said) == bool(remedy)
+
+
+def test_two_cards_taken_for_one_do_not_shrink_the_order():
+    plan = zcap.plan("tls", rate="30k", profile=CASES / "two-cards-as-one.csv")
+    assert plan.cards.accelerator.load == pytest.approx(30_000 / 13456)
+
+
+def test_a_profile_never_replaces_the_measurements_that_it_was_fitted_to(file):
+    text = f"{HEADER}\nrsa-2048-crt,,15000,cex8a,8,1\n"
+    path = file(text)
+    with pytest.raises(zcap.InputError, match="holds the measurements"):
+        zcap.fit(path).save(path)
+    assert path.read_text(encoding="utf-8") == text
 
 
 def doubts(data):
@@ -100,7 +133,7 @@ def test_plan_and_predict_repeat_the_doubts_of_the_rows_that_they_use(cli, tmp_p
     for command in (plan, ("predict",)):
         options = ("--bytes", "1K", "--profile", path, "--format", "json")
         said = doubts(cli(*command, "aes-256-gcm", *options).json)
-        assert (said.count("Give the job count"), said.count("Far above")) == (1, 1)
+        assert (said.count("Give the job count"), said.count("far above")) == (1, 1)
         assert not doubts(cli(*command, "sha-512", *options).json)
 
 
@@ -115,4 +148,4 @@ def test_a_tls_plan_takes_the_engines_rate_and_repeats_a_cards_doubt(file, tmp_p
     zcap.fit(CASES / "speed-software-then-engine.txt", device="cex8a", machine="z16").save(profile)
     assert zcap.model("rsa-2048-crt", profile=profile).ops_per_sec() == pytest.approx(2500)
     path = file(f"{HEADER}\nrsa-2048-crt,,60000,cex8a,32,1\n")
-    assert "Far above" in doubts(zcap.plan("tls", rate=15000, profile=path).to_dict())
+    assert "far above" in doubts(zcap.plan("tls", rate=15000, profile=path).to_dict())

@@ -50,7 +50,7 @@ def test_a_machine_is_named_as_its_owner_knows_it(options, machine, capacity, cp
 def test_a_small_machine_has_slower_cps_and_its_generations_cards():
     plan = zcap.plan("tls", rate=1000, machine="3907-Z04")  # 5,583 PCI
     assert plan.cp.us_per_unit == approx(FULL_US * 7467 / 5583)
-    assert "older_card" in [warning.code for warning in plan.warnings]
+    assert "CEX6S cards of a z14-zr1" in " ".join(plan.assumptions)
     assert zcap.plan("tls", rate=1000, machine="8562").cards.accelerator.basis == "measured"
 
 

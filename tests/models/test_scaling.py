@@ -1,7 +1,5 @@
 """Costs on machines other than z15. Expected values are the rows of `data/`, and hand sums."""
 
-import warnings
-
 import pytest
 from pytest import approx
 
@@ -21,7 +19,7 @@ def test_z17_answers_from_its_own_rows_and_is_scaled_at_best(row, cli):
     (answer,) = result["predictions"]
     assert answer["ops_per_sec"] == approx(float(row["ops_per_sec"]), rel=0.1)
     assert (answer["basis"], answer["measured_ops_per_sec"]) == ("scaled", None)
-    assert [warning["code"] for warning in result["warnings"]] == ["derived_rows"]
+    assert "hardware counters" in result["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -60,11 +58,47 @@ def test_model_answers_as_plan_does(operation, machine):
 
 
 def test_a_card_on_another_machine_has_the_same_rate_and_says_that_it_is_scaled():
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        model = zcap.model("rsa-2048-crt", machine="z16", jobs=8)
-    assert model.ops_per_sec() == approx(15232)
-    assert "scaled from rsa-2048-crt on z15" in str(caught[0].message)
+    model = zcap.model("rsa-2048-crt", machine="z16", jobs=8)
+    assert (model.ops_per_sec(), model.to_dict()["basis"]) == (approx(15232), "scaled")
+
+
+def test_a_scaled_models_table_and_plot_keep_the_two_machines_apart():
+    from matplotlib.figure import Figure
+
+    from zcap._reports.charts import fits
+
+    model = zcap.model("aes-256-gcm", machine="z17")
+    frame, on_z15 = model.to_frame(), zcap.model("aes-256-gcm").to_frame()
+    assert list(frame.predicted) == approx(list(model.ops_per_sec(frame.bytes)))
+    assert (frame.predicted > 1.05 * on_z15.predicted).all()
+    assert frame.measured.isna().all() and list(frame.scaled_from) == list(on_z15.measured)
+    rates, misses = Figure().subplots(2)
+    fits.fit([fits.Series(model), fits.Series(zcap.model("sha-512"))], rates)
+    assert rates.get_legend_handles_labels()[1][0] == "Measured: aes-256-gcm on z15"
+    fits.residuals([fits.Series(model)], misses)
+    assert "z15" in misses.get_title("left") + misses.get_title()
+
+
+def test_a_model_deciphers_by_ibms_percentages():
+    # Section 3.2.1.1: AES-128 CBC deciphers 11% faster at 64 bytes, and 184% faster at 1M.
+    encipher, decipher = (
+        zcap.model("aes-128-cbc", interface="native", decipher=way) for way in (False, True)
+    )
+    ends = [64, 2**20]
+    assert decipher.ops_per_sec(ends) / encipher.ops_per_sec(ends) == approx([1.11, 2.84])
+    line_us = decipher.setup_us + 4096 * decipher.ns_per_byte / 1000
+    assert decipher.time_us(4096) == approx(line_us, rel=0.01)
+    with pytest.raises(zcap.InputError, match=r"^decipher has figures only for"):
+        zcap.model("sha-512", decipher=True)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "advice"), [("cvv-verify", "lists the"), ("ed484-verify", "ed448")]
+)
+def test_a_shared_ending_is_no_reason_to_suggest_an_operation(wrong, advice):
+    for ask in (lambda: zcap.model(wrong), lambda: zcap.plan("operation", operation=wrong, rate=1)):
+        with pytest.raises(zcap.InputError, match=advice):
+            ask()
 
 
 def test_a_row_that_only_z17_has_does_not_change_the_default_key_mode():

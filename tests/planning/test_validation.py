@@ -18,6 +18,9 @@ def test_every_required_check_is_met_and_misses_are_shown(cli):
         "calibration",
     )
     assert checks["coprocessor-dhe"]["status"] == "miss"
+    # OpenSSL's RSA decapsulation was not fitted: 540.4 a second, beside 540.5 signatures.
+    unfitted = checks["z17 OpenSSL rsa-2048-decapsulate sw"]
+    assert (unfitted["published"], unfitted["model"]) == pytest.approx((1e6 / 540.4, 1e6 / 540.5))
 
 
 def test_a_failed_check_is_printed_and_exits_1(cli, monkeypatch):
@@ -31,5 +34,6 @@ def test_a_failed_check_is_printed_and_exits_1(cli, monkeypatch):
 def test_plans_are_computed_from_the_data(monkeypatch):
     import zcap
 
+    monkeypatch.setattr("zcap._workloads.costs._memory", lambda key: [])
     monkeypatch.setitem(named_rows("tls.csv")["accelerator"], "cpu_pct", "27.66")
     assert zcap.plan("tls", rate=15_000).cp.busy == pytest.approx(2.4667 / 2, rel=1e-4)

@@ -71,12 +71,11 @@ def test_the_range_covers_the_spread_of_the_repeats(plan):
     assert (result.cp.high, "floor" in codes(result)) == (approx(120), True)
 
 
-def test_rows_that_no_plan_takes_do_not_spoil_the_rest(plan):
+def test_each_case_on_a_z14_takes_its_own_row(plan):
     rows = [connection(300, "009D", curve=None, device="cex6a"), connection(900)]
     rows = [row | {"machine": "z14"} for row in rows]
     assert plan(rows, machine="z14", protocol="1.2").cp.busy == approx(300)
-    with pytest.raises(zcap.InputError, match="row 2: machine z14 has no ECDHE"):
-        plan(rows[1:], machine="z14", protocol="1.2")
+    assert plan(rows, machine="z14", card_mode="none").cp.busy == approx(900)
 
 
 def test_a_small_machine_is_known_by_its_type(plan):
@@ -129,7 +128,7 @@ def test_an_smt_threads_time_is_not_taken_for_a_cores(plan, options, alone_us):
     assert figure(plan(alone + both, **options)) == (alone_us, "measured")
     result = plan(both, **options)
     assert (result.cp.low, result.cp.basis) == (approx(0.8 * alone_us, rel=0.01), "scaled")
-    assert "shared_core" in codes(result)
+    assert "floor" in codes(result)
     assert plan(rows(1, jobs=2, smt=1), **options).cp.basis == "measured"
 
 

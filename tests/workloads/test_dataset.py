@@ -32,7 +32,7 @@ def test_secure_keys_need_a_coprocessor_with_next_to_no_load():
 
 def test_protected_keys_of_an_operation_say_so_too():
     plan = zcap.plan("operation", operation="aes-256-xts", bytes="4K", rate=1, key_mode="protected")
-    assert codes(plan) == ["protected_keys"]
+    assert any("needs a coprocessor" in sentence for sentence in plan.assumptions)
 
 
 def test_a_days_volume_is_no_peak():

@@ -121,7 +121,7 @@ def test_signing_cannot_do_without_a_coprocessor():
 
 @pytest.mark.parametrize("key", [{"key_bits": 3072}, {"key_type": "ecc", "key_bits": 224}])
 def test_interpolated_keys_are_marked(key):
-    assert [w.code for w in ams(policy="integrity", **key).warnings] == ["interpolated_key"]
+    assert any("is interpolated" in s for s in ams(policy="integrity", **key).assumptions)
 
 
 def test_too_few_tasks_is_not_a_card_problem(cli):
@@ -129,7 +129,7 @@ def test_too_few_tasks_is_not_a_card_problem(cli):
     text = " ".join(run.out.split())
     assert run.status == 1
     assert "More cards will not help: the rate needs 8 concurrent tasks" in text
-    assert "two to a request/reply transaction. The CP figure is what AMS adds" in text
+    assert "a request and its reply are two messages" in text
 
 
 def test_further_recipients_cost_more_on_slower_cps():

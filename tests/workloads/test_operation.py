@@ -72,7 +72,7 @@ def test_the_host_cost_of_a_card_call_is_a_range_and_not_zero():
     assert result.cards.coprocessor.load == approx(30_000 / 22_955)
     assert result.cp.busy == approx(30_000 * (1 / 17_797 - 46e-6))
     assert result.cp.high == approx(30_000 * (164.45 - 103.95) / 1e6, rel=1e-3)
-    assert (result.basis, [w.code for w in result.warnings]) == ("assumed", ["host_cost"])
+    assert (result.basis, [w.code for w in result.warnings]) == ("assumed", [])
 
 
 def test_dilithium_goes_to_ep11():

@@ -104,7 +104,8 @@ def test_a_rate_from_few_or_unknown_jobs_is_only_a_floor(profile, jobs):
     )
     cards = plan.cards.accelerator
     assert (cards.basis, codes(plan)) == ("assumed", ["floor"])
-    assert cards.low < 10_000 / 13456 < cards.load
+    assert cards.load == approx(10_000 / 13456)
+    assert cards.high > 10_000 / 3800
 
 
 def test_rsa_with_no_device_is_not_taken_for_cpacf(profile):

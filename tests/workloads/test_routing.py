@@ -125,10 +125,8 @@ def test_secure_keys_with_client_certificates_add_accelerators_only_where_that_s
 def test_fips_takes_secure_keys_on_ep11_only_and_warns_under_tls_13():
     assert list(totals(zcap.plan("tls", rate=500, fips=True, key_mode="secure"))) == ["ep11"]
     wrong = zcap.plan("tls", rate=500, fips=True, key_mode="secure", coprocessors=2)
-    assert not wrong.feasible and "EP11" in said(wrong, "fips_needs_ep11")
-    assert "FIPS 140-2" in said(
-        zcap.plan("tls", rate=5, fips=True, protocol="1.3"), "fips_unmeasured"
-    )
+    assert not wrong.feasible and "EP11 cards only" in " ".join(wrong.assumptions)
+    assert "FIPS 140-2" in " ".join(zcap.plan("tls", rate=5, fips=True, protocol="1.3").assumptions)
 
 
 @pytest.mark.parametrize(("machine", "per_sec"), [("z9", 100), ("z16", 1e6 / 750)])

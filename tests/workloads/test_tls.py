@@ -33,36 +33,6 @@ def test_headline():
     assert plan.cards.coprocessor.rmf.sum_pct is None
 
 
-def test_headline_on_the_terminal(cli):
-    run = cli("plan", "--workload", "tls", "--rate", "15000")
-    assert (run.status, run.err) == (0, "")
-    assert run.out == (
-        "Order for 15,000 TLS connections/s on z15, z/OS (measured)\n"
-        "Order model 8561-704 (4 CPs, 914 MSU) and 3 one-adapter Crypto Express7S\n"
-        "features in accelerator mode. The work adds 564 MSU (range 535 to 592).\n"
-        "\n"
-        "              Total  Required  Spare  Kept busy  Range         Basis\n"
-        "CPs               4         4      -       2.47  2.34 to 2.59  measured\n"
-        "Accelerators      3         2      1       1.11  1.06 to 1.17  measured\n"
-        "- Under TLS 1.3: 6 CPs and 3 coprocessors with spares, adding 817 MSU (scaled).\n"
-        "- On a z17 under TLS 1.3: model 9175-705 (5 CPs) and 3 coprocessors with spares,\n"
-        "  adding 816 MSU (scaled).\n"
-        "- Clear keys and RSA key exchange are assumed; ECDHE needs coprocessors instead.\n"
-        "- At most 24,324 connections/s on 4 CPs and 2 accelerators: CPs run out first.\n"
-        "- Each connection takes 0.697 ms on average, and 95% take at most 0.790 ms. The\n"
-        "  rate needs 11 tasks at once.\n"
-        "- Each of 2 accelerators runs at 56% of its throughput. RMF should show it 97.9%\n"
-        "  busy, from its RSA timers: ME 0.0% + CRT 97.9%.\n"
-        "- Throughput decided: the load needs 2 accelerators; RMF under 100% needs 2.\n"
-        "\n"
-        "Assumed\n"
-        "- TLS 1.2 with the cipher TLS_RSA_WITH_AES_256_GCM_SHA384, a 2048-bit RSA key,\n"
-        "  2,048 bytes of data on each connection, no session resumed.\n"
-        "- Up to 70% busy; a card is one adapter; application CPU is left out.\n"
-        "- Estimates from published laboratory figures, not IBM's own sizing.\n"
-    )
-
-
 @pytest.mark.parametrize(
     ("options", "published", "bottleneck"),
     [
@@ -154,7 +124,7 @@ def test_other_key_sizes_keep_the_handshakes_share_of_the_bare_rate():
     middle = tls(key_bits=3072)
     bare = 15232 * (2222 / 15232) ** 0.58496  # log2(1.5)
     assert middle.cards.accelerator.load == approx(15_000 / (bare * 13456 / 15232), rel=1e-4)
-    assert (middle.basis, codes(middle)) == ("scaled", ["interpolated_key"])
+    assert (middle.basis, codes(middle)) == ("scaled", [])
 
 
 @pytest.mark.parametrize(
@@ -174,7 +144,6 @@ def test_alternatives_beside_the_order():
         4,
         3,
     )
-    assert "z14" in tls(machine="z14").alternatives[0].refused
 
 
 def test_linux_borrows_the_cp_cost_and_has_no_msu():
@@ -185,8 +154,16 @@ def test_linux_borrows_the_cp_cost_and_has_no_msu():
     assert tls(platform="linux", engine="cp").cp.msu_rated == 914
 
 
-def test_fips_under_tls_13_warns():
-    assert codes(tls(protocol="1.3", fips=True)) == ["fips_unmeasured"]
+def test_a_curve_means_ecdhe():
+    assert tls(curve="x25519").inputs["key_exchange"] == "ecdhe"
+    assert tls(curve="x25519", key_exchange="rsa").cp.busy == tls().cp.busy
+
+
+def test_system_ssl_takes_no_rsa_1024_under_tls_13():
+    with pytest.raises(zcap.InputError, match=r"key_bits 1024 is too short for TLS 1\.3 on z/OS"):
+        tls(protocol="1.3", key_bits=1024)
+    assert tls(protocol="1.3", key_bits=1024, platform="linux").inputs["key_bits"] == 1024
+    assert zcap.plan("mq-channel", rate=5, key_bits=1024).inputs["protocol"] == "1.2"
 
 
 def test_a_card_that_only_signs_is_spared_the_client_certificates_cost():

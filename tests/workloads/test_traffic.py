@@ -5,6 +5,10 @@ from places import FIXTURES
 from pytest import approx
 
 import zcap
+from zcap._catalog.machines import ratings
+from zcap._workloads.costs import Costs
+from zcap._workloads.routing import Routing
+from zcap._workloads.tls import Tls
 
 # AES-GCM on z16 at one end: a 2K message is one record, and a 64K message five.
 SMALL_US, LARGE_US = (150.22 - 107.81) / 4, (554.08 - 260.17) / 4
@@ -36,15 +40,31 @@ def test_with_no_message_size_one_is_stated_and_the_range_spans_1k_to_16k():
         tls(bytes_per_sec="100MB/s", message_size=f"{n}K").cp for n in (1, 4, 16)
     )
     assert (plan.cp.low, plan.cp.busy, plan.cp.high) == approx((large.low, middle.busy, small.high))
-    assert any("taken as 4K" in sentence for sentence in plan.assumptions)
+    assert any("sent 4K bytes at a time" in sentence for sentence in plan.assumptions)
 
 
-def test_a_payload_past_the_measured_2k_costs_what_traffic_does():
+def test_a_payload_past_the_measured_2k_is_traffic_in_full_records():
     by_payload = tls(rate=100, payload=2048 + 10**6)
-    by_traffic = tls(rate=100, bytes_per_sec="100MB/s")
+    by_traffic = tls(rate=100, bytes_per_sec="100MB/s", message_size="16K")
     assert by_payload.cp_parts == approx(by_traffic.cp_parts)
     assert list(by_payload.cp_parts) == ["handshakes", "traffic"]
     assert by_payload.cp.us_per_unit * 100 / 1e6 == approx(by_payload.cp.busy)
+    records = 2**30 / 16384
+    assert tls(rate=1, payload="1G").cp.us_per_unit == approx(
+        records * (RECORD_US + 16 * KB_US), rel=0.01
+    )
+
+
+def test_a_storm_leaves_the_cost_of_payloads_and_traffic_as_it_was():
+    usual = Tls.of({"rate": 100, "payload": 10**6, "bytes_per_sec": 5e7, "platform": "zos"})
+    costs = Costs(ratings("z16"), "zos")
+    usual = usual.settled(costs)
+
+    def traffic_us(workload):
+        demands = workload.demands(costs, Routing())
+        return sum(d.rate * d.cp_us.value for d in demands if d.name == "traffic")
+
+    assert traffic_us(usual.in_storm(5000)) == approx(traffic_us(usual))
 
 
 def test_chacha20_runs_in_software():
@@ -78,10 +98,7 @@ def test_a_hybrid_group_adds_an_assumed_encapsulation_and_its_bytes():
         3e6 / 51310 + 2.2 * KB_US, rel=0.01
     )
     assert (plain.basis, hybrid.basis) == ("scaled", "assumed")
-    assert [warning.code for warning in hybrid.warnings] == [
-        "post_quantum_assumed",
-        "post_quantum_on_zos",
-    ]
+    assert "ML-KEM has no published cost" in " ".join(hybrid.assumptions)
 
 
 def test_a_ziip_runs_at_full_speed_with_no_msu():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from zcap._api.doubts import Fitted, doubts_of_cards, doubts_of_fits, doubts_of_runs, some
+from zcap._api.doubts import Fitted, doubts_of_fits, doubts_of_runs, some
 from zcap._catalog.measurement import Measurement, trusted
 from zcap._errors import InputError, Remark, suggest
 from zcap._models.cost import measured_lengths
@@ -23,7 +23,6 @@ def fit_warnings(rows: Sequence[Measurement], fits: Sequence[Fitted]) -> list[Re
         *(doubt.remark for doubt in doubts_of_fits(fits)),
         *_of_lengths(fits),
         *_of_context(rows),
-        *(doubt.remark for doubt in doubts_of_cards(rows)),
     ]
 
 

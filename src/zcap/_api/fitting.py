@@ -1,9 +1,11 @@
 """`zcap.fit`: models of the user's own measurements."""
 
+import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -69,6 +71,7 @@ class Fit(Displayed):
     _reading: Reading
     _series: tuple[FittedSeries, ...]
     _warnings: tuple[Remark, ...]
+    _files: tuple[str, ...] = field(default=(), compare=False)  # that were read
 
     @property
     def models(self) -> tuple[Model, ...]:
@@ -100,6 +103,11 @@ class Fit(Displayed):
         from zcap._readers.profile import profile_text  # pydantic is slow to import
 
         with replacing(path) as scratch:
+            if any(_same_file(path, file) and not _is_profile(file) for file in self._files):
+                raise InputError(
+                    f"{path} holds the measurements that were fitted; save the profile under "
+                    "another name, such as site.json."
+                )
             scratch.write_text(profile_text(self._reading), encoding="utf-8")
 
 
@@ -138,13 +146,31 @@ def fit_data(
     devices = [option("device", parse_device, name) for v in listed for name in str(v).split(",")]
     machine = None if machine is None else option("machine", parse_machine, machine)
     cards = None if cards is None else option("cards", parse_cards, cards)
-    reading = with_context(_read(data, encoding), devices, machine, cards)
+    items = _listed(data)
+    reading = with_context(_read(items, encoding), devices, machine, cards)
     operations = [row for row in reading.rows if row.operation not in WORKLOAD_OPERATIONS]
     series = tuple(_fitted(rows) for rows in group_series(operations))
     warnings = fit_warnings(reading.rows, [(one.model, one.comparison) for one in series])
     fresh = {notice.code for notice in warnings}  # an old profile may hold one of these too
     kept = [notice for notice in reading.warnings if notice.code not in fresh]
-    return Fit(reading, series, (*kept, *warnings))
+    paths = (item for item in items if isinstance(item, str | os.PathLike))
+    files = (os.path.realpath(os.path.expanduser(path)) for path in paths)
+    return Fit(reading, series, (*kept, *warnings), tuple(files))
+
+
+def _same_file(one: str | os.PathLike[str], other: str) -> bool:
+    try:
+        return os.path.samefile(os.path.expanduser(one), other)
+    except OSError:
+        return False
+
+
+def _is_profile(path: str) -> bool:
+    """Tell whether a file is a profile, which loses nothing when its own fit replaces it."""
+    try:
+        return "measurements" in json.loads(Path(path).read_bytes())
+    except (OSError, ValueError, TypeError):
+        return False
 
 
 def _is_frame(data: object) -> bool:
@@ -152,11 +178,15 @@ def _is_frame(data: object) -> bool:
     return pandas is not None and isinstance(data, pandas.DataFrame)
 
 
-def _read(data: Any, encoding: str | None) -> Reading:
+def _listed(data: Any) -> list[Any]:
     single = isinstance(data, str | bytes | os.PathLike | dict) or _is_frame(data)
     items = list(data) if np.iterable(data) and not single else [data]
     if not items:
         raise InputError("There is nothing to fit; give a file of measurements or a DataFrame.")
+    return items
+
+
+def _read(items: list[Any], encoding: str | None) -> Reading:
     readings, names = [], []
     for position, item in enumerate(items, start=1):
         if isinstance(item, str | os.PathLike):

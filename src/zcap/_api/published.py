@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from zcap._catalog.select import Filters
 from zcap._catalog.tables import table_name, table_records
+from zcap._errors import InputError, with_keys
 from zcap._models.cost import Model, with_warnings
-from zcap._models.prediction import Choice, choose
-from zcap._units import parse_encoding
+from zcap._models.prediction import Choice, choose, deciphered
+from zcap._units import parse_encoding, parse_flag
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,6 +62,7 @@ def model(
     key_mode: str | None = None,
     jobs: int | None = None,
     cards: int | None = None,
+    decipher: bool = False,
     profile: str | os.PathLike[str] | None = None,
     encoding: str | None = None,
 ) -> Model:
@@ -68,7 +70,8 @@ def model(
 
     Where several series match, it takes z/OS; then CPACF, accelerator, coprocessor, EP11; then
     ICSF, native; then clear, protected, secure keys; then the fewest cards and jobs. The model's
-    repr says which it took, and `catalog(operation)` lists them all.
+    repr says which it took, and `catalog(operation)` lists them all. `decipher` applies IBM's
+    percentages for AES and TDES on CPACF.
 
     Rows of `profile` come first. Falling back to the catalog, using a stand-in, and asking about
     a length outside the measured ones each give a UserWarning. `encoding` is the profile's.
@@ -83,9 +86,13 @@ def model(
         "cards": cards,
     }
     choice = choose_model(operation, filters, profile, encoding)
+    try:
+        chosen = deciphered(choice) if parse_flag(decipher) else choice.model
+    except InputError as error:
+        raise InputError(str(with_keys(error))) from None
     for warning in choice.warnings:
         warnings.warn(warning.message, stacklevel=2)
-    return with_warnings(choice.model)
+    return with_warnings(chosen)
 
 
 def choose_model(

@@ -8,8 +8,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from zcap._catalog.linux import linux_series
 from zcap._catalog.machines import Machine
-from zcap._catalog.measurement import SERIES_FIELDS, Measurement, Series, group_series
+from zcap._catalog.measurement import SERIES_FIELDS, SET_ASIDE, Measurement, Series, group_series
 from zcap._catalog.published import measurements
 from zcap._files import data_rows
 from zcap._operations import CARD_MODES, card_mode
@@ -89,11 +90,16 @@ def closest(found: Sequence[Series], **wanted: str | None) -> list[Series]:
     return left
 
 
+@cache
 def published(operation: str, machine: Machine, place: str, **wanted: str | None) -> list[Series]:
     """Return one card's or one CP's published series: the machine's own, or else borrowed ones.
 
     Their `machine` and `operation` say what was fallen back to.
     """
+    on_linux = wanted.get("platform") == "linux" and wanted.get("interface") != "icsf"
+    linux = at_place(linux_series(operation, machine), place) if on_linux else []
+    if linux and wanted.get("key_mode") in (None, "clear"):
+        return linux
     own = at_place(measured_on(operation, machine.generation), place)
     others = at_place(borrowed(operation, machine), place)
     if others and place == CPACF:
@@ -141,6 +147,8 @@ class Catalog:
         key_mode: str | None = None,
     ) -> list[Series]:
         """Return the profile's series that can answer at these lengths."""
+        if not self.profile:
+            return []
         found = [
             series
             for series in at_place(self.in_profile(operation), place)
@@ -148,6 +156,8 @@ class Catalog:
             # A clear-key measurement says nothing of what protecting the key costs.
             and (key_mode is None or series[0].key_mode in (None, key_mode))
         ]
+        if found and self.published(operation, place):
+            found = [series for series in found if SET_ASIDE not in series[0].flags]
         return closest(found, machine=self.machine.generation, platform=self.platform)
 
     def in_profile(self, operation: str) -> list[Series]:

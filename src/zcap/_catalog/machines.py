@@ -34,6 +34,7 @@ class Machine:
     adapters_per_feature: int  # at most
     feature_codes: tuple[str | None, str | None]  # with one adapter, and with two
     poll_interval_us: float | None
+    poll_interval_zvm_us: float | None
     max_cores: int | None
     max_features: int | None
     max_one_adapter_features: int | None
@@ -41,6 +42,9 @@ class Machine:
     limits_assumed: bool  # max_features and max_adapters are those of its nearest sibling
     domains_per_adapter: int | None
     max_lpars: int | None
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     @property
     def full_speed(self) -> str:
@@ -169,6 +173,7 @@ def machine(name: str) -> Machine:
         adapters_per_feature=per_feature,
         feature_codes=(shared.get("feature_code_1_adapter"), shared.get("feature_code_2_adapters")),
         poll_interval_us=number("poll_interval_us"),
+        poll_interval_zvm_us=number("poll_interval_zvm_us"),
         max_cores=count("max_cores"),
         max_features=max_features,
         max_one_adapter_features=_card_limit(name, "max_1port_features"),
@@ -276,6 +281,7 @@ def at_capacity(name: str, text: object) -> Named:
     )
 
 
+@cache
 def ratings_of_host(
     name: str | None, capacity: str = "", engine: str = "", machine_type: str = ""
 ) -> Ratings | None:

@@ -60,6 +60,8 @@ HOST_KEYS = (
 # The rate is not the device's. swamped: the caller's own cost hid it. cpu-timed: a card's work
 # was divided by CPU time, not elapsed time.
 DOUBTFUL_FLAGS = frozenset({"swamped", "cpu-timed"})
+# Set as a profile is loaded: a plan keeps IBM's figure until the row's doubt is settled.
+SET_ASIDE = "set-aside"
 
 
 def trusted(rows: Iterable[Measurement]) -> tuple[Measurement, ...]:

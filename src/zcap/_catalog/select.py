@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from zcap._catalog.catalog import PLACES, stated_place
 from zcap._catalog.measurement import HOST_KEYS, SERIES_FIELDS, Measurement, Series, group_series
-from zcap._errors import InputError, either, suggest
+from zcap._errors import InputError, either, nearest, suggest
 from zcap._operations import CARD_MODES, card_mode
 from zcap._units import parse_count
 
@@ -107,13 +107,7 @@ def _why_none(
         sizes = [choice for choice in choices if _sizeless(choice) == _sizeless(str(value))]
         if len(sizes) > 1:
             return f"{start}; the sizes measured are {either(sizes, 'and')}."
-        longer = [choice for choice in choices if value and str(value) in choice]
-        advice = suggest(
-            str(value),
-            longer if 0 < len(longer) <= 8 else choices,
-            "`zcap catalog` lists the names.",
-        )
-        return f"{start}; {advice}"
+        return f"{start}; {suggest_operation(str(value), choices)}"
     # The name nearest to a machine's is another machine.
     exact = isinstance(value, int) or name == "machine"
     if exact or len(choices) == 1 or matching(rows, {name: value}):
@@ -124,6 +118,17 @@ def _why_none(
         ]
     advice = suggest(str(value), choices, f"use {either(choices)}.")
     return f"{start}; {advice}"
+
+
+def suggest_operation(wrong: str, known: Sequence[str]) -> str:
+    """Return the clause that ends an error. An ending such as -verify makes no names alike."""
+    longer = [name for name in known if wrong and wrong in name]
+    families = {name: re.sub(r"-[a-z]+$", "", name) for name in (*known, wrong)}
+    alike = [name for name in known if nearest(families[wrong], [families[name]])]
+    otherwise = "`zcap catalog` lists the names."
+    if 0 < len(longer) <= 8:
+        return suggest(wrong, longer)
+    return f"did you mean {meant}?" if (meant := nearest(wrong, alike)) else otherwise
 
 
 def _sizeless(operation: str) -> str:

@@ -3,7 +3,6 @@
 import typer
 
 from zcap._cli.output import FormatOption, OutputOption, Result, emit
-from zcap._planning.result import FORMAT_VERSION
 from zcap._planning.validation import all_checks
 from zcap._reports.document import Table
 from zcap._reports.validation import validation_document
@@ -27,7 +26,7 @@ def command(
     passed = all(record["status"] != "FAIL" for record in records)
     result = Result(
         document=lambda: validation_document(groups),
-        data=lambda: {"format_version": FORMAT_VERSION, "passed": passed, "checks": records},
+        data=lambda: {"format_version": 1, "passed": passed, "checks": records},
         table=lambda: Table.from_records(records),
         context=context,
     )

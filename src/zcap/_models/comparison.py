@@ -63,6 +63,9 @@ class Comparison:
         unpublished_gain = min(_jobs_a_card(own), _JOBS_TO_FILL_A_CARD) if most_jobs == 1 else 1
         return (self.ratio(own) or 0) / unpublished_gain
 
+    def best_card_rate(self, length: int | None) -> float | None:
+        return max((rate for _, rate in self._card_rates(length)), default=None)
+
     def _card_rates(self, length: int | None) -> list[tuple[float, float]]:
         """Return one card's published rate for each number of jobs on it, fewest first."""
         return sorted(

@@ -12,8 +12,8 @@ A model has `extra_ns_per_byte` or `chunk_us`, never both.
 
 import sys
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -35,6 +35,15 @@ from zcap._units import dotted_doubt, format_bytes, parse_bytes
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# A published row's flag: its range in data/assumptions.csv, and the best basis that it allows.
+_WEAKENED_BY = {
+    "derived": ("derived-row", SCALED),
+    "shared-guest": ("shared-guest", SCALED),
+    "other-key-size": ("other-key-size", ASSUMED),
+    "other-library": ("other-library", ASSUMED),
+    "other-platform": ("other-platform", ASSUMED),
+}
 
 
 class ExtrapolationWarning(UserWarning):
@@ -75,6 +84,7 @@ class Model(Displayed):
     _measured: tuple[int, ...]  # the distinct lengths, shortest first
     _warns: bool = False
     _scaling: Scaling | None = None
+    _decipher: Mapping[int, float] = field(default_factory=dict, hash=False)  # the rate's changes
 
     @property
     def operation(self) -> str:
@@ -90,17 +100,21 @@ class Model(Displayed):
 
     @property
     def _curve(self) -> Curve:
-        if self._scaling is None:
-            return self._fitted
         factors = self._factors()
         scaled: Any = {name: getattr(self._fitted, name) * factors[name] for name in factors}
         return replace(self._fitted, **scaled)
 
     def _factors(self) -> dict[str, float]:
-        """Return what the scaling multiplies each fitted parameter by."""
-        if self._scaling is None:
-            return {}
-        setup, per_byte = float(self._scaling.setup.value), float(self._scaling.per_byte.value)
+        """Return what scaling and deciphering multiply each fitted parameter by."""
+        setup = per_byte = 1.0
+        if self._scaling:
+            setup, per_byte = float(self._scaling.setup.value), float(self._scaling.per_byte.value)
+        if self._decipher:
+            # The two factors with which the curve meets the times at the ends.
+            ends = np.array([self._measured[0], self._measured[-1]], dtype=float)
+            setups_us = np.full(2, self._fitted.setup_us)
+            parts_us = np.column_stack([setups_us, self._fitted.time_us(ends) - setups_us])
+            setup, per_byte = map(float, np.linalg.solve(parts_us, self._estimate_us(ends).value))
         by_length = ("ns_per_byte", "extra_ns_per_byte", "chunk_us")
         return {"setup_us": setup, **dict.fromkeys(by_length, per_byte)}
 
@@ -116,12 +130,12 @@ class Model(Displayed):
 
     def time_us(self, lengths: Any = None) -> Any:
         """Return the microseconds for one operation."""
-        return _shaped(self._curve.time_us(self._answerable(lengths)), lengths)
+        return _shaped(self._time_us(self._answerable(lengths)), lengths)
 
     def ops_per_sec(self, lengths: Any = None) -> Any:
         """Return the operations a second."""
         with np.errstate(divide="ignore"):
-            return _shaped(1e6 / self._curve.time_us(self._answerable(lengths)), lengths)
+            return _shaped(1e6 / self._time_us(self._answerable(lengths)), lengths)
 
     def time_range_us(self, lengths: Any = None) -> tuple[Any, Any]:
         """Return the least and the most microseconds that the measurements allow.
@@ -131,6 +145,11 @@ class Model(Displayed):
         """
         time_us = self._estimate_us(self._answerable(lengths))
         return _shaped(time_us.low, lengths), _shaped(time_us.high, lengths)
+
+    def _time_us(self, sizes: Floats) -> Any:
+        if self._decipher:
+            return self._estimate_us(sizes).value
+        return (self._curve if self._scaling else self._fitted).time_us(sizes)
 
     def _estimate_us(self, sizes: Floats) -> Estimate:
         low = high = value = self._fitted.time_us(sizes)
@@ -143,10 +162,11 @@ class Model(Displayed):
         miss = float(np.abs(ratios - 1).max())
         least = min(1 / (1 + miss), float(ratios.min()))
         time_us = Estimate(value, low * least, high * (1 + miss), rank)
-        if "derived" in self.rows[0].flags:
-            time_us = time_us.uncertain("derived-row", SCALED)
+        time_us = as_flagged(time_us, self.rows[0])
         if self._scaling:
             time_us = self._scaling.applied(time_us, self._fitted.setup_us)
+        if self._decipher:
+            time_us = time_us * decipher_factor(replace(self, _decipher={}), sizes, self._decipher)
         return time_us
 
     def extrapolates(self, lengths: Any = None) -> Any:
@@ -184,7 +204,10 @@ class Model(Displayed):
         }
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return each measured rate beside the predicted one, in operations a second."""
+        """Return each measured rate beside the predicted one, in operations a second.
+
+        A rate that was measured for another machine, operation or direction is `scaled_from`.
+        """
         import pandas as pd
 
         return pd.DataFrame(self._point_records())
@@ -197,13 +220,22 @@ class Model(Displayed):
             if (value := getattr(first, name))
         )
         basis = f", {basis_of(self)}".removesuffix(", measured")
-        subject = f"{self.operation}{f' ({context})' if context else ''}"
+        subject = (
+            self.operation + " decipher" * bool(self._decipher) + f" ({context})" * bool(context)
+        )
         return f"<Model {subject}: {describe(self)}{basis}>"
 
+    @property
+    def _is_carried(self) -> bool:
+        """Whether `rows` measure another case than the one that the model answers for."""
+        return bool(self._scaling or self._decipher) or "other-platform" in self.rows[0].flags
+
     def _point_records(self) -> list[dict[str, Any]]:
+        rates = 1e6 / self._time_us(np.array([row.bytes or 0 for row in self.rows], float))
+        name = "scaled_from" if self._is_carried else "measured"
         return [
-            {"bytes": row.bytes, "measured": row.ops_per_sec, "predicted": float(predicted)}
-            for row, predicted in zip(self.rows, self._predicted(), strict=True)
+            {"bytes": row.bytes, "measured": None, name: row.ops_per_sec, "predicted": float(rate)}
+            for row, rate in zip(self.rows, rates, strict=True)
         ]
 
     def _predicted(self) -> Floats:
@@ -270,9 +302,33 @@ def scaled(model: Model, scaling: Scaling | None) -> Model:
     return replace(model, _scaling=scaling)
 
 
+def deciphering(model: Model, changes: Mapping[int, float]) -> Model:
+    """Return the model of the other direction, given how the rate changes at some lengths."""
+    return replace(model, _decipher=changes)
+
+
+def decipher_factor(model: Model, length: Any, changes: Mapping[int, float]) -> Estimate:
+    """Return the time to decipher over the time to encipher."""
+    lengths = np.array(sorted(changes), dtype=float)
+    factors = np.array([1 / (1 + changes[known]) for known in sorted(changes)])
+    # Deciphering too has a setup and a cost per byte, so it is the times that are interpolated.
+    times_us = model.time_us(lengths)
+    estimate = np.interp(length, lengths, times_us * factors) / np.interp(length, lengths, times_us)
+    before = factors[np.maximum(np.searchsorted(lengths, length, side="right") - 1, 0)]
+    after = factors[np.minimum(np.searchsorted(lengths, length), len(lengths) - 1)]
+    return Estimate(estimate, np.minimum(before, after), np.maximum(before, after), SCALED)
+
+
 def estimate_us(model: Model, lengths: Any) -> Estimate:
     """Return the time of one operation with its range and basis."""
     return model._estimate_us(model._answerable(lengths)).result()
+
+
+def as_flagged(time_us: Estimate, row: Measurement) -> Estimate:
+    """Widen and weaken a time for the way in which its row was come by."""
+    for flag in sorted(row.flags & _WEAKENED_BY.keys()):
+        time_us = time_us.uncertain(*_WEAKENED_BY[flag])
+    return time_us
 
 
 def basis_of(model: Model) -> str:

@@ -50,11 +50,18 @@ class Derivation:
         self.steps.setdefault(label, Step(label, figure, unit, sources))
         return figure.result()
 
-    def assume(self, sentence: Deferred, when: Numbers = True) -> None:
-        self.assumptions.append(Notice("assumed", sentence, when))
+    def assume(self, sentence: Deferred, when: Numbers = True, code: str = "assumed") -> None:
+        """Record an assumption. One that could change the order has a `code` of its own."""
+        self.assumptions.append(Notice(code, sentence, when))
 
     def warn(self, code: str, message: Deferred, when: Numbers = True) -> None:
         self.notices.append(Notice(code, message, when))
+
+    def include(self, other: "Derivation") -> None:
+        for label, step in other.steps.items():
+            self.steps.setdefault(label, step)
+        self.assumptions += other.assumptions
+        self.notices += other.notices
 
     @property
     def sources(self) -> list[Source]:

@@ -1,13 +1,12 @@
 """Choosing the series that answers a question, and its answer with a range and a basis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from zcap._catalog import catalog
 from zcap._catalog.figures import assumed_range
+from zcap._catalog.linux import linux_series
 from zcap._catalog.machines import DEFAULT_MACHINE, Ratings, identify, ratings
 from zcap._catalog.measurement import DOUBTFUL_FLAGS, Measurement, Series, trusted
 from zcap._catalog.published import citation, decipher_changes, scaling_on_4_cps
@@ -19,19 +18,28 @@ from zcap._catalog.select import (
     preferred_first,
     require,
 )
-from zcap._errors import InputError, Remark, either
+from zcap._errors import InputError, Message, Remark, either
 from zcap._models.cost import (
     Model,
     basis_of,
+    deciphering,
     estimate_us,
     extrapolation_note,
     fitted,
     measured_lengths,
     scaled,
 )
-from zcap._models.estimate import BASES, MEASURED, SCALED
+from zcap._models.estimate import ASSUMED, BASES, MEASURED, SCALED
 from zcap._models.scaling import byte_cost, host_of, scaling_of
 from zcap._operations import card_mode
+
+_NOTES_OF_FLAGS = {
+    "derived": "The rates come from one person's hardware counters, not from IBM's timings.",
+    "shared-guest": "The rates were measured by a small public project, not by IBM.",
+    "other-key-size": "Nobody timed this key size there, so the time is carried from another.",
+    "other-library": "The time is that of libgcrypt's point multiplication. Others are faster.",
+    "other-platform": "Nothing is published for Linux, so IBM's figure for z/OS stands in.",
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,7 @@ class Choice:
     others: tuple[Series, ...]
     from_profile: bool
     warnings: tuple[Remark, ...]
+    notes: tuple[str, ...] = ()  # why the answer is weaker than a measurement of that very case
 
     @property
     def stand_in(self) -> str | None:
@@ -144,9 +153,10 @@ def choose(operation: str, filters: Filters, profile: Sequence[Measurement] | No
             )
             warnings.append(Remark("not_in_profile", message))
     model = scaled(fitted(series), scaling_of(series, name, here) if here else None)
-    if here:
-        warnings += standing(model, here)
-    return Choice(name, model, tuple(others), bool(real), tuple(warnings))
+    weaker = list(standing(model, here)) if here else []
+    warnings += [remark for remark in weaker if remark.code == "stand_in"]
+    notes = tuple(remark.message for remark in weaker if remark.code != "stand_in")
+    return Choice(name, model, tuple(others), bool(real), tuple(warnings), notes)
 
 
 def doubts(series: Series) -> list[str]:
@@ -172,15 +182,18 @@ def _published(
     machine = (here or ratings(DEFAULT_MACHINE)).machine
     own, borrowed = catalog.measured_on(name, machine.generation), catalog.borrowed(name, machine)
     elsewhere = [series for series in catalog.on_any_machine(name) if series not in own + borrowed]
+    on_linux = wanted.get("platform") == "linux"
+    if on_linux or wanted.get("device") == catalog.SOFTWARE:
+        own = own + linux_series(name, here and here.machine)
     if here and elsewhere and not own + borrowed:
         where = either(dict.fromkeys(series[0].machine for series in elsewhere), "and")
         raise InputError(f"{name} has no figure for {machine.name}; it was measured on {where}.")
-    rows = [
-        row for series in dict.fromkeys(own + borrowed + elsewhere * (not here)) for row in series
-    ]
+    known = list(dict.fromkeys(own + borrowed + elsewhere * (not here)))
+    stand_ins = _for_linux(known) if on_linux else []
+    rows = [row for series in known + stand_ins for row in series]
     if not rows:  # for an error that offers every name
-        known = (row for n in catalog.operation_names() for row in catalog.on_any_machine(n)[0])
-        rows = [*known, *profile]
+        every = (row for n in catalog.operation_names() for row in catalog.on_any_machine(n)[0])
+        rows = [*every, *profile]
     asked = [
         replace(row, operation=name) if (row.operation == catalog.STAND_INS.get(name)) else row
         for row in rows
@@ -190,31 +203,35 @@ def _published(
         row for row, probe in zip(rows, asked, strict=True) if id(probe) in kept
     )
 
-    def rank(series: Series) -> tuple[bool, int, bool]:
+    def rank(series: Series) -> tuple[bool, int, bool, bool]:
         place = catalog.PLACES.index(catalog.place_of(series[0]))
-        return series in elsewhere, place, series not in own
+        return series in elsewhere and not on_linux, place, series in stand_ins, series not in own
 
     first = min(found, key=rank)
     return sorted(found, key=lambda series: (series is not first, series in elsewhere))
 
 
+def _for_linux(known: Sequence[Series]) -> list[Series]:
+    """Return z/OS's rows of CPACF as they stand in under Linux: the bare instruction's, if any."""
+    on_zos = [s for s in known if (s[0].platform, s[0].device) == ("zos", catalog.CPACF)]
+    bare = [series for series in on_zos if series[0].interface == "native"]
+    changes: dict[str, Any] = {"platform": "linux", "flags": frozenset({"other-platform"})}
+    changes |= {} if bare else {"interface": None}
+    return [tuple(replace(row, **changes) for row in series) for series in bare or on_zos]
+
+
 def standing(model: Model, here: Ratings) -> Iterator[Remark]:
     """Say why a published answer is weaker than a measurement of that very case."""
     row, name = model.rows[0], model.operation
-    if "derived" in row.flags:
-        yield Remark(
-            "derived_rows",
-            f"{row.machine}'s {name} rates were derived from one person's hardware counters, not "
-            "timed by IBM; measure your own and use a profile.",
-        )
-    if row.operation != name and basis_of(model) == "assumed":
+    yield from (Remark(flag, note) for flag, note in _NOTES_OF_FLAGS.items() if flag in row.flags)
+    if row.operation != name and model._scaling and model._scaling.per_byte.rank == ASSUMED:
         yield Remark(
             "stand_in",
             f"No rate was published for {name}, so {row.operation} stands in, with a wider range; "
             "measure it and use a profile.",
         )
     elif model._scaling:
-        cost = byte_cost(name, here) if row.device == catalog.CPACF else None
+        cost = byte_cost(name, here) if row.device == catalog.CPACF and row.bytes else None
         own = cost and cost.source.key != row.source
         per_byte = (
             f", with the cost per byte from {citation(cost.source.key)}" if cost and own else ""
@@ -222,65 +239,54 @@ def standing(model: Model, here: Ratings) -> Iterator[Remark]:
         yield Remark(
             "scaled",
             f"{name} on {here.machine.name} is scaled from {row.operation} on {row.machine}"
-            f"{per_byte}; measure it and use a profile.",
+            f"{per_byte}.",
         )
 
 
 def predict(choice: Choice, lengths: Sequence[int] | None, decipher: bool) -> Prediction:
     """Answer for each length; with none, for each length that was measured."""
-    model = choice.model
-    changes = _decipher_changes(choice) if decipher else {}
+    model = deciphered(choice) if decipher else choice.model
     asked: Sequence[int | None] = lengths or measured_lengths(model) or [None]
-    answers = tuple(_answer(choice, length, changes) for length in asked)
+    answers = tuple(_answer(model, length) for length in asked)
     warnings = list(choice.warnings)
     if any(answer.extrapolates for answer in answers):
         warnings.append(Remark("extrapolated", extrapolation_note(model)))
-    return Prediction(choice, decipher, answers, _notes(choice, answers, changes), tuple(warnings))
+    notes = (*choice.notes, *_notes(choice, answers, model._decipher))
+    return Prediction(choice, decipher, answers, notes, tuple(warnings))
 
 
 def _usable(rows: Sequence[Measurement]) -> list[Measurement]:
     return [row for row in trusted(rows) if "emulated" not in row.flags]
 
 
-def _decipher_changes(choice: Choice) -> dict[int, float]:
+def deciphered(choice: Choice) -> Model:
+    """Return the model of deciphering, where IBM published how that differs."""
     row = choice.model.rows[0]
     published = row.device == "cpacf" and not choice.from_profile
     changes = decipher_changes(row.operation, row.interface, row.key_mode) if published else {}
     if not changes:
-        where = "your profile" if choice.from_profile else row.device
+        where = "your profile" if choice.from_profile else f"{row.device}, {row.interface}"
         raise InputError(
-            f"--decipher has figures only for the published AES and TDES ciphers on CPACF, not "
-            f"for {choice.operation} from {where}; leave it out."
+            Message(
+                "$decipher has figures only for IBM's AES and TDES rows on CPACF, not for {} from "
+                "{}; leave it out.",
+                choice.operation,
+                where,
+            )
         )
-    return changes
+    return deciphering(choice.model, changes)
 
 
-def decipher_factors(model: Model, length: Any, changes: dict[int, float]) -> list[Any]:
-    """Return the time to decipher over the time to encipher: the estimate, the least, the most."""
-    lengths = np.array(sorted(changes), dtype=float)
-    factors = np.array([1 / (1 + changes[known]) for known in sorted(changes)])
-    # Deciphering too has a setup and a cost per byte, so it is the times that are interpolated.
-    times_us = model.time_us(lengths)
-    estimate = np.interp(length, lengths, times_us * factors) / np.interp(length, lengths, times_us)
-    before = factors[np.maximum(np.searchsorted(lengths, length, side="right") - 1, 0)]
-    after = factors[np.minimum(np.searchsorted(lengths, length), len(lengths) - 1)]
-    return [estimate, np.minimum(before, after), np.maximum(before, after)]
-
-
-def _answer(choice: Choice, length: int | None, changes: dict[int, float]) -> Answer:
-    model = choice.model
+def _answer(model: Model, length: int | None) -> Answer:
     time = estimate_us(model, length)
     time_us, low_us, high_us = float(time.value), float(time.low), float(time.high)
     if time_us <= 0:
-        raise InputError(f"{choice.operation} has no setup cost to give at 0 bytes; use 1 or more.")
-    if changes and length is not None:
-        estimate, least, most = map(float, decipher_factors(model, length, changes))
-        time_us, low_us, high_us = time_us * estimate, low_us * least, high_us * most
+        raise InputError(f"{model.operation} has no setup cost to give at 0 bytes; use 1 or more.")
     # However well the model fits, the measurements have a spread of their own.
     least, most = assumed_range("laboratory")
     low_us, high_us = min(low_us, time_us * least), max(high_us, time_us * most)
     rates = [row.ops_per_sec for row in model.rows if row.bytes == length]
-    rank = max(int(time.rank), MEASURED if rates and not changes else SCALED)
+    rank = max(int(time.rank), MEASURED if rates else SCALED)
     return Answer(
         bytes=length,
         ops_per_sec=1e6 / time_us,
@@ -296,7 +302,9 @@ def _answer(choice: Choice, length: int | None, changes: dict[int, float]) -> An
     )
 
 
-def _notes(choice: Choice, answers: Sequence[Answer], changes: dict[int, float]) -> tuple[str, ...]:
+def _notes(
+    choice: Choice, answers: Sequence[Answer], changes: Mapping[int, float]
+) -> tuple[str, ...]:
     row = choice.model.rows[0]
     notes = []
     if changes:

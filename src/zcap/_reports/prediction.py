@@ -18,7 +18,7 @@ def prediction_document(prediction: Prediction) -> Document:
     source = (
         f"your profile ({row.source})"
         if choice.from_profile
-        else f"{citation(row.source)}, section {row.section}"
+        else f"{citation(row.source)}, {'section ' * row.section[0].isdigit()}{row.section}"
         + (f" ({row.extra['note']})" if "note" in row.extra else "")
     )
     facts = [f"Source: {source}."]

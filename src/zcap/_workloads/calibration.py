@@ -21,8 +21,8 @@ from zcap._workloads.workload import Workload
 
 _SUSPECT_RATIO = 5
 _RIVAL_RATIO = 1.2
-# Warnings that ask for a user's own figure: any, or one of the very same options.
-_ASK_FOR_ANY, _ASK_FOR_SAME = ("linux_assumed", "ziip_assumed"), ("post_quantum_assumed",)
+# What a user's own figure does away with: any figure, or one of the very same options.
+_ASK_FOR_ANY, _ASK_FOR_SAME = ("linux_assumed", "ziip_assumed"), ("post_quantum",)
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ def calibrated(
     if all(chosen):
         exact = all(row and row.exact for row in chosen)
         answered = (*_ASK_FOR_ANY, *_ASK_FOR_SAME * exact)
-        notices = costs.derivation.notices
-        notices[:] = [notice for notice in notices if notice.code not in answered]
+        for notices in (costs.derivation.notices, costs.derivation.assumptions):
+            notices[:] = [notice for notice in notices if notice.code not in answered]
     _point_out_software(first, workload, figures, costs)
     # The row also holds whatever else each unit brings, such as its payload.
     others = [
@@ -194,7 +194,9 @@ def _scaled(kind: UnitCost, chosen: _Match | None, costs: Costs) -> UnitCost:
         "options and device, and leaves out other work.",
         not (is_collected(row) or 1 / _SUSPECT_RATIO < ratio.value < _SUSPECT_RATIO),
     )
-    derivation.assume(f"CP time is {'' if exact else 'scaled from '}your own figure ({place}).")
+    derivation.assume(
+        f"The CPU time is {'' if exact else 'scaled from '}your own figure ({place})."
+    )
     derivation.assume(
         "`zcap collect tls` measures a busy server; one that sleeps between requests can spend up "
         "to twice as much on each.",
@@ -219,4 +221,6 @@ def _scaled(kind: UnitCost, chosen: _Match | None, costs: Costs) -> UnitCost:
         time_us = time_us.uncertain("other-machine", rank)
         time_us = time_us + kind.apart_us if np.any(kind.apart_us.value) else time_us
     time_us = as_measured(time_us, (row,), derivation)
-    return replace(kind, cp_us=costs.step(f"CP time by your figure, {kind.name}", time_us))
+    time_us = costs.step(f"CP time by your figure, {kind.name}", time_us)
+    bytes_us = np.minimum(kind.cpacf_bytes_us, time_us.value)
+    return replace(kind, cp_us=time_us, cpacf_bytes_us=bytes_us)

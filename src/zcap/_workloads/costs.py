@@ -1,18 +1,19 @@
 """What one operation costs on the planned machine, with its derivation and its source."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
-from zcap._catalog.catalog import CPACF, Catalog
+from zcap._catalog.catalog import CPACF, Catalog, at_place
 from zcap._catalog.figures import Row, named_rows
 from zcap._catalog.machines import Machine, Ratings, ratings
-from zcap._catalog.measurement import Measurement, Series
+from zcap._catalog.measurement import SET_ASIDE, Measurement, Series
 from zcap._errors import Message
-from zcap._models.cost import estimate_us, fitted, measured_lengths
+from zcap._models.cost import as_flagged, estimate_us, fitted, measured_lengths
 from zcap._models.derivation import Derivation, Source
 from zcap._models.estimate import ASSUMED, MEASURED, SCALED, US_PER_S, Estimate, Numbers, digits
 from zcap._models.prediction import doubts
@@ -26,9 +27,22 @@ from zcap._models.scaling import (
 )
 from zcap._operations import elliptic, rsa
 from zcap._workloads.demand import CardRequest
-from zcap._workloads.options import OptionError, refusal
+from zcap._workloads.options import OptionError, Options, refusal
+from zcap._workloads.routing import Routing
 
 _KEY_SIZES = (192, 256, 384, 521, 1024, 2048, 4096)
+_RATES = ("rate", "bytes_per_sec")
+_LINUX_LIBRARIES = {
+    "openssl": "OpenSSL 1.1.1 and 3.0 use the cards only if libica and ibmca are installed and "
+    "switched on. Later releases can use them by themselves.",
+    "clear": "The program uses the cards only if it calls libica, or openCryptoki on top of it.",
+    "coprocessor": "The program needs IBM's CCA host library to use the coprocessors, either "
+    "directly or through openCryptoki.",
+    "ep11": "The program needs openCryptoki and IBM's EP11 host library to use the EP11 cards.",
+}
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def ecdsa(bits: int, kind: str) -> str:
@@ -62,6 +76,33 @@ def _saturating_jobs() -> int:
     return calibration_costs().catalog.published(rsa(2048, "crt"), "accelerator")[-1][0].jobs or 1
 
 
+@lru_cache(maxsize=4096)
+def _memory(key: Hashable) -> list[tuple[Any, Derivation]]:
+    """Return the place for one result and its derivation, which is empty until it is worked out."""
+    return []
+
+
+def unit_key(options: Options, routing: Routing | None = None) -> tuple[object, ...]:
+    """Return all that one unit's cost can depend on, which is everything but the rates."""
+    values = [value for name, value in vars(options).items() if name not in _RATES]
+    for value in vars(routing).values() if routing else ():
+        values.append(tuple(value.items()) if isinstance(value, Mapping) else value)
+    return type(options), *values
+
+
+def remembered(
+    work: Callable[Concatenate["Costs", P], T],
+) -> Callable[Concatenate["Costs", P], T]:
+    """Work a cost out once for each machine and set of arguments."""
+
+    @wraps(work)
+    def recall(costs: "Costs", /, *args: P.args, **named: P.kwargs) -> T:
+        key = work, args, tuple(named.items())
+        return costs.once(key, lambda fresh: work(fresh, *args, **named))
+
+    return recall
+
+
 @dataclass
 class Costs:
     ratings: Ratings
@@ -82,6 +123,24 @@ class Costs:
         """Return the same costs and derivation, but with some rows of the profile left out."""
         return replace(self, profile=[row for row in self.profile if not unfit(row)])
 
+    def once(self, key: tuple[object, ...], work: Callable[["Costs"], T]) -> T:
+        """Return `work`'s result and record its derivation, from memory if `key` has been seen.
+
+        A profile's figures and a sweep's arrays are not remembered.
+        """
+        if self.profile:
+            return work(self)
+        try:
+            memory = _memory((key, self.ratings, self.platform, self.hypervisor))
+        except TypeError:
+            return work(self)
+        if not memory:
+            fresh = replace(self, derivation=Derivation())
+            memory.append((work(fresh), fresh.derivation))
+        result: T = memory[0][0]
+        self.derivation.include(memory[0][1])
+        return result
+
     def step(self, label: str, time_us: Estimate, *sources: Source) -> Estimate:
         return self.derivation.step(label, time_us, "us", *sources)
 
@@ -95,6 +154,7 @@ class Costs:
             time_us = by_lspr(time_us, there, self.ratings, self.derivation)
         return time_us.at_best(self._rank_of_context(row))
 
+    @remembered
     def cp_us(
         self,
         operation: str,
@@ -105,9 +165,7 @@ class Costs:
         place: str = CPACF,
     ) -> Estimate:
         """Return the CP time of one synchronous operation."""
-        found = self.catalog.find(operation, place, lengths, key_mode=key_mode, interface=interface)
-        if not found:
-            raise _no_such_length(operation)
+        found = self._find(operation, place, lengths, key_mode=key_mode, interface=interface)
         series = min(found, key=lambda rows: rows[0].jobs or 1)
         row, jobs = series[0], series[0].jobs or 1
         scaling = cp_scaling(series, operation, self.ratings, self.derivation)
@@ -115,20 +173,20 @@ class Costs:
         if scaling.changes:
             time_us = scaling.applied(time_us, fitted(series).setup_us or 0.0)
         if row.operation != operation and row not in self.profile:
-            guessed = scaling.per_byte.rank == ASSUMED
-            what = row.operation if guessed else f"The cost of a call to {row.operation}"
-            self.derivation.assume(f"{what} stands in for {operation}, which has no CPACF row.")
+            self.derivation.assume(
+                f"Nobody has measured {operation} on CPACF, so {row.operation} stands in for it.",
+                scaling.per_byte.rank == ASSUMED,
+            )
         time_us = (time_us * jobs if jobs > 1 else time_us).at_best(self._rank_of_context(row))
         label = f"CP time of {operation}{_at(lengths)}{', yours' * (row in self.profile)}"
-        return self.step(label, time_us, _source(series))
+        return self.step(label, time_us, self._source(series))
 
+    @remembered
     def card_request(
         self, operation: str, mode: str, lengths: Numbers | None = None, key_mode: str = "clear"
     ) -> CardRequest:
         """Return one request to a card: a single job gives its time, the best rate its share."""
-        found = self.catalog.find(operation, mode, lengths, key_mode=key_mode)
-        if not found:
-            raise _no_such_length(operation)
+        found = self._find(operation, mode, lengths, key_mode=key_mode)
         single = next((rows for rows in found if rows[0].jobs == 1), None)
         loaded = [rows for rows in found if rows is not single]
         ibms = self.catalog.published(operation, mode, key_mode=key_mode)
@@ -149,7 +207,7 @@ class Costs:
             time_us = self.time_us(single, lengths)
             card_us = time_us - np.minimum(host_us(), time_us.value / 2)
             label = f"Time on the {mode} for {name} (one job's time, less the host's part)"
-            self.step(label, card_us, _source(single))
+            self.step(label, card_us, self._source(single))
         return CardRequest(mode, _timer(operation, mode), 1.0, card_us.value, share_us)
 
     def keyed_request(
@@ -157,8 +215,10 @@ class Costs:
     ) -> CardRequest:
         """Return a public-key request, interpolating between key sizes where no row exists."""
         operation = name_of(bits)
-        if self.catalog.find(operation, mode):
+        found = self.catalog.find(operation, mode)
+        if found and SET_ASIDE not in found[0][0].flags:
             return self.card_request(operation, mode, None, key_mode)
+        self._say_what_is_set_aside(operation, mode)
         sizes = [size for size in _KEY_SIZES if self.catalog.published(name_of(size), mode)]
         below = max(size for size in sizes if size < bits)
         above = min(size for size in sizes if size > bits)
@@ -170,10 +230,9 @@ class Costs:
         share_us = share_us.widened(large.share_us.low / end.value, large.share_us.high / end.value)
         label = f"One {mode}'s share for {operation} (log-log between {below} and {above} bits)"
         share_us = self.step(label, share_us.uncertain("interpolated", SCALED))
-        self.derivation.warn(
-            "interpolated_key",
-            f"Nobody measured {bits}-bit keys: their card cost is interpolated between {below} and "
-            f"{above} bits.",
+        self.derivation.assume(
+            f"Nobody has measured {bits}-bit keys on a card, so their cost is interpolated between "
+            f"{below} and {above} bits."
         )
         card_us = small.card_us * (large.card_us / small.card_us) ** weight
         return replace(large, card_us=card_us, share_us=share_us)
@@ -185,9 +244,35 @@ class Costs:
         model = fitted(series)
         measured = measured_lengths(model)
         if len(measured) < 2:
-            return US_PER_S / Estimate.of(model.ops_per_sec(lengths if measured else None))
-        label = f"Fitted time of {_title(series[0])}{_at(lengths)} (see `zcap predict`)"
-        return self.step(label, estimate_us(model, lengths), _source(series))
+            rate = Estimate.of(model.ops_per_sec(lengths if measured else None))
+            return as_flagged(US_PER_S / rate, series[0])
+        label = f"Fitted time of {self._title(series[0])}{_at(lengths)} (see `zcap predict`)"
+        return self.step(label, estimate_us(model, lengths), self._source(series))
+
+    def _find(
+        self, operation: str, place: str, lengths: Numbers | None, **wanted: str
+    ) -> list[Series]:
+        found = self.catalog.find(operation, place, lengths, **wanted)
+        if not found:
+            raise _no_such_length(operation)
+        if found[0][0] not in self.profile:
+            self._say_what_is_set_aside(operation, place)
+        return found
+
+    def _say_what_is_set_aside(self, operation: str, place: str) -> None:
+        own = at_place(self.catalog.in_profile(operation), place)
+        rows = tuple(row for series in own for row in series if SET_ASIDE in row.flags)
+        for doubt in doubts(rows):
+            self.derivation.warn("profile_doubt", doubt)
+
+    def _title(self, row: Measurement) -> str:
+        keys = row.key_mode and f"{row.key_mode} key"
+        jobs = f"{row.jobs} job{'s' * (row.jobs > 1)}" if row.jobs else None
+        called = "z/OS" if self.platform == "linux" and row.platform == "zos" else row.interface
+        return ", ".join(filter(None, [row.operation, row.device, called, keys, jobs]))
+
+    def _source(self, series: Series) -> Source:
+        return Source(series[0].source, series[0].section, self._title(series[0]))
 
     def _best_share_us(
         self, loaded: list[Series], ibms: list[Series], lengths: Numbers | None
@@ -203,20 +288,26 @@ class Costs:
         # A rate is a card's capacity only if enough jobs drove it, or more jobs did no better.
         jobs_each = (row.jobs or 1) / cards
         levelled = any((rows[0].jobs or 0) > (row.jobs or math.inf) for rows in loaded)
-        if "floor" in row.flags or (jobs_each < _saturating_jobs() and not levelled):
-            cause = "it had not levelled off" if row.jobs else "its number of jobs is not stated"
-            remedy = f"measure quiet cards with {_saturating_jobs()} or more jobs each"
-            self.derivation.warn(
-                "floor",
-                f"The rate of {row.operation} in {row.source} is a floor, so the cards may do "
-                f"more: {row.extra.get('note') or f'{cause}; {remedy}'}.",
+        if "floor" not in row.flags and (jobs_each >= _saturating_jobs() or levelled):
+            return share_us, [self._source(best)]
+        cause = "it had not levelled off" if row.jobs else "its number of jobs is not stated"
+        why = row.extra.get("note") or (
+            f"{cause}; measure quiet cards with {_saturating_jobs()} or more jobs each"
+        )
+        message = f"The rate of {row.operation} in {row.source} is only a floor, so"
+        floor_us, sources = share_us, [self._source(best)]
+        if len(ibms) > 1:
+            ibms_us = replace(self, derivation=Derivation()).time_us(ibms[-1], lengths)
+            share_us = Estimate.of(np.minimum(ibms_us.value, floor_us.value)).covering(
+                floor_us.high
             )
-            least = min(jobs_each / _saturating_jobs(), 0.5)
-            share_us = share_us.widened(least, 1).at_best(ASSUMED)
-            for rows in ibms[-1:]:  # the card may do as much as IBM's did
-                ibms_us = replace(self, derivation=Derivation()).time_us(rows, lengths).value
-                share_us = share_us.covering(np.minimum(ibms_us, share_us.value))
-        return share_us, [_source(best)]
+            sources.append(self._source(ibms[-1]))
+            message += " the plan takes IBM's where that is higher"
+        else:
+            share_us = floor_us.widened(min(jobs_each / _saturating_jobs(), 0.5), 1)
+            message += " the cards may do more"
+        self.derivation.warn("floor", f"{message}: {why}.")
+        return share_us.at_best(ASSUMED), sources
 
     def _share_from_one_job_us(
         self, single: Series, ibms: list[Series], lengths: Numbers | None
@@ -228,22 +319,22 @@ class Costs:
             message = "{} has {} with one job only, so the card's capacity is " + advice
             self.derivation.warn("one_job", Message(message, row.source, row.operation))
             gain = self.time_us(one, lengths) / self.time_us(many, lengths)
-            return (time_us / gain).at_best(SCALED), [_source(single), _source(many)]
-        self.derivation.warn(
-            "floor",
-            f"{row.operation} was measured with one job only, which is taken as the card's "
-            "capacity; parallel jobs would do more.",
+            return (time_us / gain).at_best(SCALED), [self._source(single), self._source(many)]
+        self.derivation.assume(
+            f"{row.operation} was measured with one job only, and that rate is taken as a card's "
+            "capacity. Jobs in parallel would do more.",
+            code="one_job_rate",
         )
-        return time_us.uncertain("one-job", ASSUMED), [_source(single)]
+        return time_us.uncertain("one-job", ASSUMED), [self._source(single)]
 
     def _on_this_card(self, share_us: Estimate, row: Measurement) -> Estimate:
         factor = card_scaling(row, self.machine)
-        self.derivation.warn(
-            "older_card",
-            f"{self.machine.name} takes {self.machine.card} cards, but the rates are those of the "
-            f"newer CEX{card_generation(row.device)}S: you may need up to twice the cards.",
-            bool(factor.rank) and has_older_cards(self.machine, row),
-        )
+        if factor.rank and has_older_cards(self.machine, row):
+            self.derivation.assume(
+                f"The {self.machine.card} cards of a {self.machine.name} are taken to be as fast "
+                f"as the newer CEX{card_generation(row.device)}S. You may need twice as many.",
+                code="older_card",
+            )
         rank = np.maximum(factor.rank, self._rank_of_context(row))
         return share_us.widened(factor.low, factor.high).at_best(rank)
 
@@ -256,6 +347,12 @@ class Costs:
             )
             return ASSUMED
         return MEASURED if row.platform in (None, self.platform) else SCALED
+
+
+def say_what_linux_needs(costs: Costs, library: str, when: Numbers = True) -> None:
+    """Name the library without which a Linux program leaves its cards idle."""
+    if costs.platform == "linux":
+        costs.derivation.assume(_LINUX_LIBRARIES[library], when, "linux_library")
 
 
 def _no_such_length(operation: str) -> OptionError:
@@ -277,13 +374,3 @@ def _timer(operation: str, mode: str) -> str:
 
 def _at(lengths: Numbers | None) -> str:
     return "" if lengths is None or np.ndim(lengths) else f" at {digits(lengths)} bytes"
-
-
-def _title(row: Measurement) -> str:
-    keys = row.key_mode and f"{row.key_mode} key"
-    jobs = f"{row.jobs} job{'s' * (row.jobs > 1)}" if row.jobs else None
-    return ", ".join(filter(None, [row.operation, row.device, row.interface, keys, jobs]))
-
-
-def _source(series: Series) -> Source:
-    return Source(series[0].source, series[0].section, _title(series[0]))

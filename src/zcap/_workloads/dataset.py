@@ -7,7 +7,8 @@ from zcap._catalog.machines import ratings
 from zcap._files import data_rows
 from zcap._models.derivation import Source
 from zcap._models.estimate import SCALED, Estimate, Numbers
-from zcap._workloads.costs import Costs
+from zcap._models.scaling import byte_cost
+from zcap._workloads.costs import Costs, remembered
 from zcap._workloads.demand import NOTHING, Demand, UnitCost
 from zcap._workloads.options import DATA_RATE, UNSETTLED, Option, refuse
 from zcap._workloads.routing import Routing
@@ -42,7 +43,7 @@ class Dataset(Workload):
         return f"{per_sec} MB/s of encrypted data sets"
 
     def caveat(self) -> str:
-        return "The CP figure is what encryption adds to the I/O, from IBM's one published run."
+        return "The plan counts only what encryption adds to the I/O, from IBM's one published run."
 
     def settled(self, costs: Costs) -> Self:
         key_mode = self.key_mode or ("clear" if self.card_mode == "none" else "secure")
@@ -78,8 +79,10 @@ class Dataset(Workload):
         return None if rate is None else self.changed(bytes_per_sec=rate * _MEGABYTE)
 
     def demands(self, costs: Costs, routing: Routing) -> list[Demand]:
-        costs.derivation.assume(f"AES-256-XTS, with {self.key_mode} keys; a MB is a million bytes.")
-        megabyte = UnitCost("megabyte", 1.0, _megabyte_us(costs))
+        costs.derivation.assume(
+            f"Data sets use AES-256-XTS with {self.key_mode} keys, and a MB is a million bytes."
+        )
+        megabyte = _megabyte(costs)
         demands = [Demand("encryption", self.unit, self.bytes_per_sec / _MEGABYTE, [megabyte])]
         if self.key_mode == "secure":
             costs.derivation.assume(
@@ -95,7 +98,8 @@ class Dataset(Workload):
         return demands
 
 
-def _megabyte_us(costs: Costs) -> Estimate:
+@remembered
+def _megabyte(costs: Costs) -> UnitCost:
     """Return the CP time of one copy. Its range runs from the bare instruction to both copies."""
     rows = [row for row in data_rows("dataset-encryption.csv") if row["machine"] == _MEASURED_ON]
     # With small messages the log, not the archive, set the pace.
@@ -112,4 +116,7 @@ def _megabyte_us(costs: Costs) -> Estimate:
     there_us = bare_us(Costs(ratings(_MEASURED_ON), costs.platform)).value
     software_us = costs.from_machine((copy_us - there_us).covering(0), _MEASURED_ON)
     here_us = bare_us(costs.without(lambda row: True))
-    return costs.step("CP time for each MB (software + the bare cipher)", software_us + here_us)
+    time_us = costs.step("CP time for each MB (software + the bare cipher)", software_us + here_us)
+    cipher = byte_cost("aes-256-xts", costs.ratings)
+    bytes_us = cipher.ns_per_byte * _MEGABYTE / 1000 if cipher else 0.0
+    return UnitCost("megabyte", 1.0, time_us, cpacf_bytes_us=bytes_us)

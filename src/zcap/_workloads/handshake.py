@@ -4,9 +4,10 @@ A full handshake with RSA key exchange is the `accelerator` row of data/tls.csv:
 at 13,456 a second, which is 164 us. Each of those runs includes 2K of data, and TCP's own cost.
 """
 
+from dataclasses import replace
+
 from zcap._catalog.catalog import CPACF, SOFTWARE
 from zcap._catalog.figures import assumed_range, named_rows
-from zcap._errors import Message
 from zcap._models.derivation import Source
 from zcap._models.estimate import ASSUMED, MEASURED, SCALED, US_PER_S, Estimate
 from zcap._operations import elliptic
@@ -30,9 +31,16 @@ def _ratio(name: str) -> tuple[Estimate, Source]:
     return Estimate.of(abs(float(row["change_pct"])) / 100).at_best(SCALED), cite(row)
 
 
+def _curve_operation_us(costs: Costs, operation: str) -> Estimate:
+    """Return IBM's time on CPACF, as its handshakes had it, or else the time in software."""
+    if costs.machine.cpacf_curves or costs.catalog.own(operation, CPACF):
+        return costs.cp_us(operation, interface="icsf")
+    return replace(costs, platform="linux").cp_us(operation, place=SOFTWARE)
+
+
 def _exchange_us(costs: Costs, curve: str) -> Estimate:
     keygen, derive = (elliptic(curve, kind) for kind in ("keygen", "derive"))
-    return costs.cp_us(keygen, interface="icsf") + costs.cp_us(derive, interface="icsf")
+    return _curve_operation_us(costs, keygen) + _curve_operation_us(costs, derive)
 
 
 class Handshake:
@@ -42,8 +50,10 @@ class Handshake:
         self.keys, self.tls, self.costs = keys, keys.tls, keys.costs
         self.ibms = keys.costs.without(lambda row: True)
         self.hybrid = named_rows("post-quantum.csv").get(self.tls.curve)
+        self.curve = self.hybrid["curve"] if self.hybrid else self.tls.curve
 
     def full_us(self) -> list[Estimate]:
+        """Return all but the RSA that no card takes."""
         tls, keys = self.tls, self.keys
         time_us = {
             ("1.2", "rsa"): self._rsa_us,
@@ -55,14 +65,14 @@ class Handshake:
             time_us = time_us.uncertain("unmeasured-option", ASSUMED)
         if tls.key_bits != MEASURED_BITS:
             time_us = time_us.at_best(SCALED)
-        parts = [time_us, *self.curve_us(), *keys.software_rsa_us()]
+        parts = [time_us, *self._key_exchange_us()]
         if tls.key_type == "ecc" and keys.signs and not keys.private:
             parts += self._signature_us()
         if tls.client_auth:
             label = "CP time that a client certificate adds"
             parts.append(extra_us(label, "client-auth", self.costs))
         if tls.key_type == "ecc" and keys.checks:
-            check_us = self.costs.cp_us(ecdsa(tls.key_bits, "verify"), interface="icsf")
+            check_us = _curve_operation_us(self.costs, ecdsa(tls.key_bits, "verify"))
             parts.append((PUBLIC_CHECKS * check_us).covering(0).at_best(ASSUMED))
         return parts
 
@@ -73,7 +83,7 @@ class Handshake:
         less, source = _ratio("resumed-tls13")
         time_us = self.costs.step("Resumed on P-256", self._tls13_us() * (1 - less), source)
         # A resumed TLS 1.3 connection still exchanges new keys.
-        return [time_us, *self.curve_us()]
+        return [time_us, *self._key_exchange_us()]
 
     def _rsa_us(self) -> Estimate:
         on_coprocessor = self.keys.private == ("coprocessor",)
@@ -82,9 +92,10 @@ class Handshake:
     def _ecdhe_us(self) -> Estimate:
         more, source = _ratio("ecdhe-vs-rsa")
         rsa_us = row_us("accelerator", self.costs)
-        # The operation tables give twice the increase that was measured in a handshake.
-        composed_us = rsa_us + _exchange_us(self.ibms, _MEASURED_CURVE)
-        time_us = (rsa_us * (1 + more)).covering(composed_us.high)
+        time_us = rsa_us * (1 + more)
+        if not self.keys.curves_in_software:
+            # The operation tables give twice the increase that was measured in a handshake.
+            time_us = time_us.covering((rsa_us + _exchange_us(self.ibms, _MEASURED_CURVE)).high)
         return self.costs.step("CP time with ECDHE on P-256", time_us, source)
 
     def _tls13_us(self) -> Estimate:
@@ -101,13 +112,30 @@ class Handshake:
         time_us = (ecdhe_us / (1 - less)).covering(rounded, implied * (1 - saving) / saving)
         return self.costs.step("CP time with DHE, which is software", time_us, source)
 
+    def _key_exchange_us(self) -> list[Estimate]:
+        if not self.keys.curves_in_software:
+            return self.curve_us()
+        costs, on_zos = self.costs, self.tls.platform == "zos"
+        costs.derivation.assume(
+            f"The CPACF of a {costs.machine.generation} has no elliptic curves, so they are sized "
+            "in software, from libgcrypt's times on a z15."
+            + " They cost far less if z/OS sends them to a coprocessor."
+            * on_zos,
+            code="curves_in_software",
+        )
+        time_us = _exchange_us(costs, self.curve)
+        label = f"The exchange on {self.curve}, in software"
+        return [costs.step(label, time_us.covering(0) if on_zos else time_us)]
+
     def curve_us(self) -> list[Estimate]:
         """Return the change from IBM's exchange on P-256, which the measured ratio includes."""
-        curve, costs = self.hybrid["curve"] if self.hybrid else self.tls.curve, self.costs
+        curve, costs = self.curve, self.costs
         own = any(costs.catalog.own(elliptic(curve, kind), CPACF) for kind in ("keygen", "derive"))
         if self.tls.key_exchange != "ecdhe" or (curve == _MEASURED_CURVE and not own):
             return []
         change_us = _exchange_us(costs, curve) - _exchange_us(self.ibms, _MEASURED_CURVE)
+        if self.keys.curves_in_software:
+            change_us = change_us.exact()  # both ranges are of one library, and would count twice
         # However fast the curve, it cannot save more than ECDHE was measured to add.
         most_us = row_us("accelerator", costs).value * _ratio("ecdhe-vs-rsa")[0].value
         if change_us.value < -most_us:
@@ -118,6 +146,8 @@ class Handshake:
     def _signature_us(self) -> list[Estimate]:
         """Return the change from IBM's ECDSA signature on P-256."""
         name, measured = ecdsa(self.tls.key_bits, "sign"), ecdsa(256, "sign")
+        if self.keys.curves_in_software:
+            return [_curve_operation_us(self.costs, name)]
         if name == measured and not self.costs.catalog.own(name, CPACF):
             return []
         time_us = self.costs.cp_us(name, interface="icsf")
@@ -138,16 +168,13 @@ class Handshake:
             time_us = costs.from_machine(time_us, ibm_row("accelerator")["machine"])
             source = Source(row["source"], row["section"])
             time_us = costs.step(f"CP time of {operation}, in software", time_us, source)
-            costs.derivation.warn(
-                "post_quantum_assumed",
-                Message(
-                    "ML-KEM has no published cost on IBM Z, so it is assumed from another "
-                    "architecture; measure it with `zcap collect tls`, and give that as $profile."
-                ),
+            costs.derivation.assume(
+                "ML-KEM has no published cost on IBM Z, so its cost is taken from another "
+                "architecture.",
+                code="post_quantum",
             )
-        costs.derivation.warn(
-            "post_quantum_on_zos",
-            f"zcap knows of no statement that System SSL offers {self.tls.curve}; ask IBM.",
+        costs.derivation.assume(
+            f"System SSL is taken to offer {self.tls.curve}, though zcap has no source for that.",
             self.tls.platform == "zos" and self.tls.engine == "cp",
         )
         bytes_us = Traffic(self.tls.suite, costs, self.tls.fips).byte_us() * int(row["added_bytes"])

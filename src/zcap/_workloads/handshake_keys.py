@@ -10,8 +10,8 @@ from zcap._catalog.figures import Row, named_rows
 from zcap._errors import Message
 from zcap._models.derivation import Source
 from zcap._models.estimate import ASSUMED, SCALED, Estimate, Numbers
-from zcap._operations import CARD_MODES, rsa
-from zcap._workloads.costs import Costs, calibration_costs, ecdsa, run_cp_us
+from zcap._operations import rsa
+from zcap._workloads.costs import Costs, calibration_costs, ecdsa, run_cp_us, say_what_linux_needs
 from zcap._workloads.demand import NOTHING, CardRequest, Demand, UnitCost
 from zcap._workloads.routing import (
     ACCELERATOR,
@@ -73,6 +73,10 @@ class KeyRouting:
     def private_in_software(self) -> bool:
         return self.signs and not self.private and self.tls.key_type == "rsa"
 
+    @property
+    def curves_in_software(self) -> bool:
+        return self.tls.key_exchange == "ecdhe" and not self.costs.machine.cpacf_curves
+
     def requests(self) -> list[CardRequest]:
         together = bool(self.public) and self.public[0] in self.private
         private = [self._in_handshake(self._private_request(m), together) for m in self.private]
@@ -85,8 +89,8 @@ class KeyRouting:
             return []
         self.advise(idle)
         self.costs.derivation.assume(
-            "A secure key works only inside a card, so one is needed to connect at all. Its load "
-            "is taken as one handshake a second.",
+            "A secure key works only inside a card, so a card is needed to connect at all. Its "
+            "load is taken as one handshake a second.",
             idle,
         )
         key = UnitCost("key", 1.0, NOTHING, self.requests())
@@ -146,7 +150,7 @@ class KeyRouting:
         return parts
 
     def _software_us(self, kind: str) -> Estimate:
-        """Return the user's time at the nearest key size, or else IBM's, scaled to this key."""
+        """Return the user's time at the nearest key size, or else the platform's, for this key."""
         bits, costs = self.tls.key_bits, self.costs
         own = [
             (size, name)
@@ -157,11 +161,13 @@ class KeyRouting:
         if own:
             known = own[0][0], kind
             time_us = costs.cp_us(rsa(*own[0]), place=SOFTWARE)
+        elif self.tls.platform == "linux":
+            return costs.cp_us(rsa(bits, kind), place=SOFTWARE)
         else:
             known = MEASURED_BITS, "crt"
             time_us = extra_us("CP time of RSA 2048 in software", "software", costs)
-            if self.tls.platform == "linux" or self.tls.engine == "ziip":
-                time_us = time_us.uncertain("software-rsa-linux", ASSUMED)
+            if self.tls.engine == "ziip":
+                time_us = time_us.uncertain("software-rsa-java", ASSUMED)
         if known == (bits, kind):
             return time_us
         wanted_us, known_us = (
@@ -174,61 +180,67 @@ class KeyRouting:
         return costs.step(label, time_us)
 
     def advise(self, handshakes: Numbers = True) -> None:
-        """Warn where the work does not go where the user may think."""
-        tls, rule, warn = self.tls, self.rule, self.costs.derivation.warn
-        if self.private_in_software:
-            fix = next(mode for mode in rule.modes if mode != rule.disputed)
-            wrong = self.routing.modes and len(rule.modes) == 1
-            cause = (
-                "In FIPS mode z/OS sends RSA to" if tls.fips else "Outside FIPS mode z/OS signs on"
-            )
-            warn(
-                "wrong_card_mode" if wrong else "software_rsa",
-                Message(
-                    f"{f'{cause} {fix}s only' if wrong else 'No card is used'}, so RSA runs in "
-                    f"software at many times the CP cost; configure {fix}s ($card_mode {fix})."
-                ),
-                handshakes,
-            )
-        warn(
+        """Say where the work does not go where the user may think."""
+        tls, rule, derivation = self.tls, self.rule, self.costs.derivation
+        if self.private_in_software and rule.modes:
+            derivation.warn(*self._why_in_software(), handshakes)
+        if tls.platform == "linux":
+            self._advise_on_linux(handshakes)
+            return
+        derivation.warn(
             "disputed_routing",
             "TLS 1.3 signs with RSA-PSS, which goes to the accelerators by IBM's notes on z/OS "
             "2.5, but not by its PKCS #11 guide; check RMF's CRT rate before you rely on them.",
             np.logical_and(handshakes, rule.disputed in self.private),
         )
-        warn(
-            "fips_needs_ep11",
-            "In FIPS mode System SSL takes only PKCS #11 secure keys, which need EP11 cards.",
-            self.private == ("ep11",) and "ep11" not in self.routing.modes,
+        if tls.fips:
+            derivation.assume(
+                "In FIPS mode, System SSL takes secure keys on EP11 cards only.",
+                tls.key_mode == "secure",
+            )
+            derivation.assume(
+                "Your FIPS level is taken to allow TLS 1.3, which z/OS refuses under FIPS 140-2.",
+                tls.protocol == "1.3",
+                "fips_level",
+            )
+            derivation.assume(
+                "The system runs z/OS 3.1 or later, which signing on accelerators in FIPS mode "
+                "needs.",
+                self.work.private != "rsa-decrypt" and self.private == (ACCELERATOR,),
+                "zos_level",
+            )
+
+    def _why_in_software(self) -> tuple[str, str]:
+        modes = self.rule.modes
+        fix = next(mode for mode in modes if mode != self.rule.disputed)
+        code, cause = "software_rsa", "No card is used"
+        if self.routing.modes and len(modes) == 1:
+            rule = "In FIPS mode z/OS sends RSA to" if self.tls.fips else "z/OS signs on"
+            code, cause = "wrong_card_mode", f"{rule} {fix}s only"
+        return code, Message(
+            f"{cause}, so RSA runs in software at many times the CPU time; configure {fix}s "
+            f"($card_mode {fix})."
         )
-        warn(
-            "fips_unmeasured",
-            "FIPS mode was measured on TLS 1.2 with clear keys only; its routing is assumed here."
-            + " Under FIPS 140-2, z/OS refuses TLS 1.3; check that your level allows it."
-            * (tls.protocol == "1.3"),
-            tls.fips
-            and tls.platform == "zos"
-            and (tls.protocol == "1.3" or tls.key_mode == "secure"),
+
+    def _advise_on_linux(self, handshakes: Numbers) -> None:
+        tls, assume = self.tls, self.costs.derivation.assume
+        if self.private and tls.key_mode == "secure":
+            say_what_linux_needs(self.costs, self.private[0], handshakes)
+        elif self.private or self.public:
+            library = "openssl" if tls.name == "tls" else "clear"
+            say_what_linux_needs(self.costs, library, handshakes)
+        assume(
+            "In FIPS mode, RSA with a clear key runs in software, because OpenSSL's FIPS provider "
+            "never uses a card and ibmca is not FIPS certified.",
+            np.logical_and(handshakes, self.private_in_software and not self.rule.modes),
+            "fips_in_software",
         )
-        warn(
-            "unused_card_mode",
-            Message(f"$card_mode {tls.card_mode} has no effect: a clear ECC key signs on CPACF."),
-            not rule.modes and tls.card_mode in CARD_MODES,
-        )
-        warn(
-            "unused_curve",
-            Message(f"$curve {tls.curve} has no effect without $key_exchange ecdhe."),
-            tls.key_exchange != "ecdhe" and not tls.is_default("curve"),
-        )
-        self.costs.derivation.assume(
+        assume(
             Message(
-                "The machine's coprocessors take none of this RSA; if Linux may use them, give "
+                "The machine's coprocessors take none of this RSA. If Linux may use them, give "
                 "$accelerators and $coprocessors."
             ),
-            rule.pooled
+            self.rule.pooled
             and COPROCESSOR in self.routing.present - {*self.private, *self.routing.counts}
             and self.private == (ACCELERATOR,),
         )
-        if tls.fips and self.work.private != "rsa-decrypt" and self.private == ("accelerator",):
-            needs = "Signing on accelerators in FIPS mode needs z/OS 3.1."
-            self.costs.derivation.assume(needs, tls.platform == "zos")

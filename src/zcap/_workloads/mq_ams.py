@@ -14,7 +14,7 @@ from zcap._models.derivation import Source
 from zcap._models.estimate import ASSUMED, SCALED, US_PER_S, Estimate, Numbers
 from zcap._operations import MQ_AMS_MESSAGE, rsa
 from zcap._units import format_bytes
-from zcap._workloads.costs import Costs, calibration_costs, ecdsa, host_us
+from zcap._workloads.costs import Costs, calibration_costs, ecdsa, host_us, unit_key
 from zcap._workloads.demand import CardRequest, Demand, UnitCost
 from zcap._workloads.options import Choice, Option, count, size
 from zcap._workloads.routing import Routing
@@ -80,8 +80,8 @@ class MqAms(WithCertificate):
 
     def caveat(self) -> str:
         return (
-            "The rate is in messages, two to a request/reply transaction. The CP figure is what "
-            "AMS adds, without MQ's own cost."
+            "The plan counts only what AMS adds to MQ, and a request and its reply are two "
+            "messages."
         )
 
     def settled(self, costs: Costs) -> Self:
@@ -133,32 +133,31 @@ class MqAms(WithCertificate):
 
     def demands(self, costs: Costs, routing: Routing) -> list[Demand]:
         costs.derivation.assume(self._described)
-        costs.derivation.warn(
-            "coprocessor_at_open",
-            "Confidentiality also calls a coprocessor when a queue is opened: too little to size, "
-            "but keep one online.",
+        costs.derivation.assume(
+            "Confidentiality also calls a coprocessor when a queue is opened. That is too little "
+            "work to size, so one is taken to be online already.",
             self.policy == "confidentiality" and routing.first("accelerator") is not None,
+            "coprocessor_online",
         )
-        costs.derivation.warn(
-            "signs_on_coprocessor",
-            "AMS signs on coprocessors only, so the plan has them too.",
+        costs.derivation.assume(
+            "AMS signs on coprocessors only, so the plan has them beside the accelerators.",
             self.card_mode == "accelerator"
             and self.policy != "confidentiality"
             and (self.side != "get" or self.key_type == "ecc"),
         )
-        return [Demand("messages", self.unit, self.rate, _Message(self, costs, routing).kinds())]
+        kinds = costs.once(unit_key(self, routing), lambda c: _Message(self, c, routing).kinds())
+        return [Demand("messages", self.unit, self.rate, kinds)]
 
     def _described(self) -> str:
-        sides = {"both": "both put and got", "put": "only put", "get": "only got"}
-        reuse = "unlimited" if math.isinf(self.key_reuse) else f"{self.key_reuse:,}"
-        parts = [
-            f"{self.key_mode.capitalize()} {self.key_bits}-bit {self.key_type.upper()} keys",
-            f"messages of {self.message_size:,.0f} bytes",
-            f"{reuse} reuses of each key" * (self.policy == "confidentiality"),
-            f"{self.recipients} recipients" * bool(self.recipients > 1),
-            f"{sides[self.side]} on this machine",
+        sides = {"both": "both puts and gets", "put": "only puts", "get": "only gets"}
+        reuse = "without limit" if math.isinf(self.key_reuse) else f"{self.key_reuse:,} times"
+        sentences = [
+            f"This machine {sides[self.side]} messages of {self.message_size:,.0f} bytes, with "
+            f"{self.key_mode} {self.key_bits}-bit {self.key_type.upper()} keys.",
+            f"Each symmetric key is reused {reuse}." * (self.policy == "confidentiality"),
+            f"Each message has {self.recipients} recipients." * bool(self.recipients > 1),
         ]
-        return ", ".join(filter(None, parts)) + "."
+        return " ".join(filter(None, sentences))
 
 
 def _cite(row: Row) -> Source:
@@ -233,10 +232,11 @@ class _Message:
             largest = int(_added_rows("integrity")[-1]["message_bytes"])
             time_us = base_us + per_kb_us * ((size - smallest) / _KB)
             time_us = time_us.at_best(np.where(size > largest, ASSUMED, SCALED))
-            self.derivation.warn(
-                "extrapolated",
-                f"AMS was measured up to {format_bytes(largest)}; its cost is extrapolated.",
+            self.derivation.assume(
+                f"IBM measured AMS on messages of up to {format_bytes(largest)}, so the cost of "
+                "longer ones is extrapolated.",
                 size > largest,
+                "extrapolated",
             )
         label = f"z14 CP time that AMS adds to a message{which}"
         time_us = self.derivation.step(label, time_us, "us", _cite(_added_rows(options.policy)[0]))

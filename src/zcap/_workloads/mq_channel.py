@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 from typing import Annotated, Any, Self
 
@@ -11,14 +12,14 @@ from zcap._errors import InputError, Message
 from zcap._models.estimate import ASSUMED, MEASURED, SCALED, Estimate, Numbers, total
 from zcap._units import format_bytes, parse_count
 from zcap._workloads import mq_figures
-from zcap._workloads.costs import Costs
+from zcap._workloads.costs import Costs, unit_key
 from zcap._workloads.demand import Demand, UnitCost
 from zcap._workloads.handshake import Handshake
 from zcap._workloads.handshake_keys import KeyRouting
 from zcap._workloads.mq_ams import MessageSize
 from zcap._workloads.mq_figures import HEADER_BYTES, records_in, value_us
 from zcap._workloads.options import Option, refuse, size
-from zcap._workloads.records import mq_record_costs_us
+from zcap._workloads.records import cpacf_byte_us, mq_record_costs_us
 from zcap._workloads.routing import Routing
 from zcap._workloads.tls_options import SpeaksTls, suite
 from zcap._workloads.workload import RATE_MISSING
@@ -61,8 +62,8 @@ class MqChannel(SpeaksTls):
 
     def caveat(self) -> str:
         return (
-            "The rate is in messages that cross a channel, two to a request and its reply. The CP "
-            "figure is what TLS adds, without MQ's own cost."
+            "The plan counts only what TLS adds to MQ, and a request and its reply are two "
+            "messages."
         )
 
     def settled(self, costs: Costs) -> Self:
@@ -92,11 +93,6 @@ class MqChannel(SpeaksTls):
                 "key_exchange",
                 "DHE has no MQ figure; give $key_exchange rsa or ecdhe, or a $cipher with those.",
             ),
-            (
-                not machine.cpacf_curves and not self.is_default("curve"),
-                "curve",
-                f"$curve has no figure on {machine.name}; leave it out.",
-            ),
         )
         return settled
 
@@ -111,26 +107,27 @@ class MqChannel(SpeaksTls):
 
     def demands(self, costs: Costs, routing: Routing) -> list[Demand]:
         costs.derivation.assume(self._described)
-        message_us = self._message_us(self.cipher, costs)
-        messages = Demand("messages", self.unit, self.rate, [UnitCost("message", 1.0, message_us)])
-        demands = [messages]
+        message = costs.once(unit_key(self), self._message)
+        demands = [Demand("messages", self.unit, self.rate, [message])]
         if not self.is_default("key_reset"):
             # SSLRKEYC counts the channel's control information too.
             sent_bytes = self.message_size + HEADER_BYTES
             each = sent_bytes / np.maximum(self.key_reset, _LEAST_RESET_BYTES)
             reset = self._handshake("key reset", "cpu_per_key_negotiation", costs, routing)
             demands.append(Demand("key resets", "key reset", self.rate * each, [reset]))
-            self._advise(message_us.value, each * reset.cp_us.value, costs)
+            self._advise(message.cp_us.value, each * reset.cp_us.value, costs)
         if self.is_default("connections"):
-            costs.derivation.assume(Message("No channel starts; give $connections to count them."))
+            costs.derivation.assume(
+                Message("Channel starts are not counted unless you give $connections.")
+            )
         else:
             demands.append(self._starts(costs, routing))
         idle = np.logical_and(self.connections == 0, self.key_reset == 0)
         demands += KeyRouting(self, costs, routing, is_server=True).card_for_the_key(idle)
-        costs.derivation.warn(
-            "linux_assumed",
-            "MQ's channels were measured on z/OS only, so the CP cost on Linux is assumed.",
+        costs.derivation.assume(
+            "MQ's channels are taken to cost as much under Linux as IBM measured on z/OS.",
             self.platform == "linux",
+            "linux_assumed",
         )
         return demands
 
@@ -148,6 +145,12 @@ class MqChannel(SpeaksTls):
         linux = self.platform == "linux"
         return time_us.uncertain("other-platform", ASSUMED) if linux else time_us
 
+    def _message(self, costs: Costs) -> UnitCost:
+        bytes_us = self.ends * self.message_size * cpacf_byte_us(self.suite, costs)
+        return UnitCost(
+            "message", 1.0, self._message_us(self.cipher, costs), cpacf_bytes_us=bytes_us
+        )
+
     def _message_us(self, cipher: str, costs: Costs) -> Estimate:
         record_us, byte_us = mq_record_costs_us(suite(cipher), costs)
         size, longest = self.message_size, mq_figures.record_line(suite(cipher)).longest_bytes
@@ -158,17 +161,24 @@ class MqChannel(SpeaksTls):
         time_us = time_us.covering(
             *(np.where(beyond, end, time_us.value) for end in (far.low, far.high))
         )
-        costs.derivation.warn(
-            "extrapolated",
-            f"Channels were measured up to {format_bytes(longest)}; their cost is extrapolated.",
+        costs.derivation.assume(
+            f"IBM measured messages of up to {format_bytes(longest)}, so the cost of longer ones "
+            "is extrapolated.",
             beyond,
+            "extrapolated",
         )
         time_us = self._here(time_us.at_best(np.where(beyond, ASSUMED, MEASURED)))
         label = "CP time that TLS adds to a message (ends x (records x time + bytes x time))"
         return costs.step(label, self.ends * time_us)
 
     def _handshake(self, name: str, metric: str, costs: Costs, routing: Routing) -> UnitCost:
-        """Return the cost at this machine's ends. IBM's figures are of both ends together."""
+        work = partial(self._handshake_at_these_ends, name, metric, routing)
+        return costs.once((name, unit_key(self, routing)), work)
+
+    def _handshake_at_these_ends(
+        self, name: str, metric: str, routing: Routing, costs: Costs
+    ) -> UnitCost:
+        """IBM's figures are of both ends together."""
         rows = mq_figures.channel_rows(metric)
         generation = mq_figures.nearest_generation(rows, costs.machine)
         rows = [row for row in rows if row["machine"] == generation]
@@ -217,12 +227,11 @@ class MqChannel(SpeaksTls):
         )
 
     def _described(self) -> str:
-        resets = f"a key reset every {self.key_reset:,.0f} bytes"
-        parts = [
-            f"TLS {self.protocol} with the cipher {self.cipher}",
-            f"a {self.key_bits}-bit {self.key_type.upper()} key",
-            f"messages of {self.message_size:,.0f} bytes",
-            resets if self.key_reset else "no key resets",
-            f"{'both ends' if self.ends == 2 else 'one end'} of each channel on this machine",
-        ]
-        return ", ".join(parts) + "."
+        resets = f"every {self.key_reset:,.0f} bytes" if self.key_reset else None
+        ends = "both ends of each channel are" if self.ends == 2 else "one end of each channel is"
+        return (
+            f"The channels speak TLS {self.protocol}, with the cipher {self.cipher} and a "
+            f"{self.key_bits}-bit {self.key_type.upper()} key, and "
+            f"{f'reset their keys {resets}' if resets else 'never reset their keys'}. A message "
+            f"has {self.message_size:,.0f} bytes, and {ends} on this machine."
+        )

@@ -6,12 +6,14 @@ from typing import Annotated, Any, Self
 
 from zcap._catalog import catalog
 from zcap._catalog.catalog import CPACF, PLACES, SOFTWARE, at_place, place_of
-from zcap._catalog.measurement import Series
-from zcap._errors import either, suggest
+from zcap._catalog.linux import linux_series
+from zcap._catalog.measurement import SET_ASIDE, Series
+from zcap._catalog.select import suggest_operation
+from zcap._errors import either
 from zcap._models.estimate import Numbers
 from zcap._operations import CARD_MODES, MQ_AMS_MESSAGE, TLS_CONNECTION, TLS_RECORD
 from zcap._units import parse_flag
-from zcap._workloads.costs import Costs
+from zcap._workloads.costs import Costs, say_what_linux_needs
 from zcap._workloads.demand import Demand
 from zcap._workloads.operation_costs import Call
 from zcap._workloads.options import DATA_RATE, UNSETTLED, Choice, Option, refusal, refuse, size
@@ -67,10 +69,10 @@ class Operation(Workload):
         return f"{self.operation} operations"
 
     def caveat(self) -> str:
-        return f"{self.key_mode.capitalize()} keys are assumed."
+        return f"The plan is for {self.key_mode} keys."
 
     def settled(self, costs: Costs) -> Self:
-        found = _known_series(self.operation, costs)
+        found = _known_series(self, costs)
         settled = self.changed(key_mode=_settled_key_mode(self, found, costs))
         found = [series for series in found if _serves(series, settled.key_mode)]
         place = _places(settled, found)[0]
@@ -95,17 +97,22 @@ class Operation(Workload):
 
     def demands(self, costs: Costs, routing: Routing) -> list[Demand]:
         if self.interface:
-            costs = costs.without(lambda row: row.interface not in (None, self.interface))
-        found = [s for s in _series(self.operation, costs) if _serves(s, self.key_mode)]
+            costs = costs.without(
+                lambda r: r.interface not in (None, self.interface) and SET_ASIDE not in r.flags
+            )
+        found = [s for s in _series(self, costs) if _serves(s, self.key_mode)]
         places = _places(self, found)
         place = next((p for p in places if p in routing.modes or p not in CARD_MODES), places[0])
         costs.derivation.assume(lambda: self._described(place))
-        costs.derivation.warn(
-            "protected_keys",
-            "A secure key needs a coprocessor to become a protected one: too little work to size, "
-            "but keep one online.",
+        costs.derivation.assume(
+            "A secure key needs a coprocessor to become a protected one. That is too little work "
+            "to size, so one is taken to be online already.",
             self.key_mode == "protected",
+            "coprocessor_online",
         )
+        if place in CARD_MODES:
+            clear_rsa = self.operation.startswith("rsa") and self.key_mode == "clear"
+            say_what_linux_needs(costs, "clear" if clear_rsa or place == "accelerator" else place)
         call = Call(self.operation, self.bytes, self.key_mode, self.interface, self.decipher, costs)
         kind = call.on_card(place) if place in CARD_MODES else call.on_cp(place)
         if place in CARD_MODES and self.operation.startswith("rsa") and self.key_mode == "clear":
@@ -130,22 +137,25 @@ class Operation(Workload):
         return ", ".join(filter(None, parts)) + "."
 
 
-def _series(name: str, costs: Costs) -> list[Series]:
+def _series(options: Operation, costs: Costs) -> list[Series]:
     """Return every series that could answer, the user's first."""
-    machine = costs.machine
+    name, machine = options.operation, costs.machine
     published = [*catalog.measured_on(name, machine.generation), *catalog.borrowed(name, machine)]
+    # RSA belongs on cards, even at a key size for which only software was measured.
+    if costs.platform == "linux" and (options.card_mode == "none" or not name.startswith("rsa")):
+        published += linux_series(name, machine)
     return [*costs.catalog.in_profile(name), *published]
 
 
-def _known_series(name: str | None, costs: Costs) -> list[Series]:
-    machine = costs.machine
+def _known_series(options: Operation, costs: Costs) -> list[Series]:
+    name, machine = options.operation, costs.machine
     if not machine.rated:
         raise refusal(
             "machine", f"$machine {machine.name} has no operation tables; use a later one."
         )
     if not name:
         raise refusal("operation", "$operation is missing; give a name that `zcap catalog` lists.")
-    if found := [] if name in _WORKLOAD_ROWS else _series(name, costs):
+    if found := [] if name in _WORKLOAD_ROWS else _series(options, costs):
         return found
     if elsewhere := dict.fromkeys(series[0].machine for series in catalog.on_any_machine(name)):
         lack = ", as its CPACF is thought to lack elliptic curves" * (
@@ -156,7 +166,7 @@ def _known_series(name: str | None, costs: Costs) -> list[Series]:
             f"$machine {machine.name} has no figure for {name}{lack}; use {either(elsewhere)}.",
         )
     known = {*catalog.operation_names(), *(row.operation for row in costs.profile)}
-    advice = suggest(name, sorted(known - {*_WORKLOAD_ROWS}), "`zcap catalog` lists the names.")
+    advice = suggest_operation(name, sorted(known - {*_WORKLOAD_ROWS}))
     raise refusal("operation", "$operation {!r} has no measurement; {}", name, advice)
 
 
@@ -236,7 +246,9 @@ def _settled_interface(options: Operation, place: str, found: list[Series]) -> A
     if options.interface is None:
         if place != CPACF or not measured:
             return None
-        return measured[0] if options.platform == "zos" else measured[-1]
+        if options.platform == "zos":
+            return measured[0]
+        return "native" if "native" in measured else None
     if place != CPACF:
         raise refusal("interface", "$interface applies to CPACF only; leave it out.")
     if options.interface not in measured:

@@ -10,10 +10,10 @@ from zcap._catalog.machines import measured_cps
 from zcap._catalog.measurement import Measurement, Series
 from zcap._catalog.published import decipher_changes, scaling_on_4_cps
 from zcap._errors import Message
-from zcap._models.cost import fitted
+from zcap._models.cost import decipher_factor, fitted
 from zcap._models.derivation import Source
 from zcap._models.estimate import ASSUMED, SCALED, US_PER_S, Estimate, Numbers
-from zcap._models.prediction import decipher_factors
+from zcap._models.scaling import byte_cost
 from zcap._workloads.costs import Costs, calibration_costs, host_us, run_cp_us
 from zcap._workloads.demand import CardRequest, UnitCost
 from zcap._workloads.options import OptionError, refusal
@@ -29,15 +29,17 @@ class Call:
     costs: Costs
 
     def on_cp(self, place: str) -> UnitCost:
-        costs, warn = self.costs, self.costs.derivation.warn
+        costs, assume = self.costs, self.costs.derivation.assume
         wanted = {"key_mode": self.key_mode, "interface": self.interface or "native"}
         time_us = costs.cp_us(self.name, self.length, place=place, **wanted)
         mine = costs.catalog.own(self.name, place, self.length, self.key_mode)
         row = (mine or costs.catalog.published(self.name, place, **wanted))[0][0]
         # Only the calibration machine has figures for deciphering and for several CPs.
         ibms = calibration_costs().catalog.published(self.name, CPACF, **wanted)
+        bytes_us = self._cpacf_bytes_us(place, time_us)
         if self.decipher:
-            time_us = time_us * self._decipher_factor(ibms)
+            factor = self._decipher_factor(ibms)
+            time_us, bytes_us = time_us * factor, bytes_us * factor.value
         if not mine and self.interface == "icsf" and costs.platform == "zos":
             time_us = time_us + self._contention_us(ibms)
         if row.platform not in (None, costs.platform):
@@ -45,25 +47,33 @@ class Call:
             if mine or costs.platform == "zos":
                 time_us = self._from_another_platform(time_us, row)
             else:
-                warn(
-                    "linux_assumed",
-                    "CPACF was measured under z/OS only, so the cost of Linux's library call is "
-                    "not counted; measure it with `zcap collect libica`.",
+                assume(
+                    f"{self.name} is taken to cost as much under Linux as IBM measured on z/OS. "
+                    "`zcap collect libica` measures what your library's call adds.",
+                    code="linux_assumed",
                 )
-        warn(
-            "derived_rows",
-            f"The cost per byte on {costs.machine.generation} was derived from one person's "
-            "hardware counters, not timed by IBM; measure it with `zcap collect libica`.",
-            not mine
-            and any(
-                "derived" in s[0].flags for s in measured_on(self.name, costs.machine.generation)
-            ),
+        own_rows = () if mine else measured_on(self.name, costs.machine.generation)
+        assume(
+            f"The cost of each byte on a {costs.machine.generation} comes from one person's "
+            "hardware counters, not from IBM's timings.",
+            any("derived" in series[0].flags for series in own_rows),
         )
         if costs.ratings.engine == "ziip":
             time_us = time_us.uncertain("other-platform", ASSUMED)
-            warn("ziip_assumed", "Only Java runs on zIIPs; its calls are assumed to cost the same.")
+            assume("Only Java runs on zIIPs, and its calls are taken to cost the same as others.")
         time_us = costs.step("CP time of an operation", time_us.uncertain("laboratory"))
-        return UnitCost("operation", 1.0, time_us)
+        return UnitCost("operation", 1.0, time_us, cpacf_bytes_us=bytes_us)
+
+    def _cpacf_bytes_us(self, place: str, time_us: Estimate) -> Numbers:
+        if place != CPACF or self.length is None:
+            return 0.0
+        # With no published cost for a byte, none of the time is counted on to gain from SMT.
+        bare = byte_cost(self.name, self.costs.ratings)
+        return (
+            np.minimum(self.length * bare.ns_per_byte / 1000, time_us.value)
+            if bare
+            else time_us.value
+        )
 
     def _no_deciphering(self) -> OptionError:
         return refusal("decipher", "$decipher has no figure for {}; leave it out.", self.name)
@@ -72,9 +82,8 @@ class Call:
         changes = decipher_changes(self.name, ibms[0][0].interface, self.key_mode) if ibms else {}
         if not changes:
             raise self._no_deciphering()
-        estimate, least, most = decipher_factors(fitted(ibms[0]), self.length, changes)
         source = Source(ibms[0][0].source, ibms[0][0].section, "the note under the table")
-        factor = Estimate(estimate, least, most, SCALED)
+        factor = decipher_factor(fitted(ibms[0]), self.length, changes)
         return self.costs.derivation.step("Time to decipher over encipher", factor, "", source)
 
     def _from_another_platform(self, time_us: Estimate, row: Measurement) -> Estimate:
@@ -122,7 +131,7 @@ class Call:
             if not self.name.endswith("-cbc"):
                 raise self._no_deciphering()
             costs.derivation.assume(
-                "A card deciphers as fast as it enciphers, which alone was measured."
+                "A card is taken to decipher as fast as it enciphers, which alone was measured."
             )
             share_us = share_us.at_best(ASSUMED)
         rows = [row for series in mine for row in series]
@@ -170,12 +179,12 @@ class Call:
         value, high = (np.minimum(calls * us, whole_us) for us in (host_us(), full_us - resumed_us))
         time_us = Estimate(value, value / 2, high, ASSUMED)
         time_us = self.costs.from_machine(time_us, rows["accelerator"]["machine"])
-        self.costs.derivation.warn(
-            "host_cost",
-            f"The CP cost of a card call is not published. It is taken as {host_us():.0f} "
-            f"microseconds a request (at most the {full_us - resumed_us:.0f} that it adds to a TLS "
-            "handshake).",
+        self.costs.derivation.assume(
+            f"The CPU time of a call to a card is not published. It is taken as {host_us():.0f} "
+            f"microseconds, and the range reaches the {full_us - resumed_us:.0f} that one adds to "
+            "a TLS handshake.",
+            code="host_cost",
         )
-        label = "CP time of a card call (a single job's time less RMF's exec time, for each piece)"
+        label = "CP time of a card call (a single job's time less that on the card, for each piece)"
         blog = named_rows("mq-ams-key-size.csv")["me-time"]
-        return self.costs.step(label, time_us, Source(blog["source"], blog["section"]))
+        return self.costs.step(label, time_us, Source(blog["source"], "the card's time for ME"))

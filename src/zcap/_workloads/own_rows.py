@@ -40,7 +40,7 @@ def as_measured(time_us: Estimate, rows: Sequence[Measurement], derivation: Deri
     threads = min(servers(rows[0]), _figure(rows[0], "smt"))
     if threads > 1:
         derivation.warn(
-            "shared_core",
+            "floor",
             f"{rows[0].source} was measured with {servers(rows[0])} jobs under SMT, so it may give "
             "a thread's time where a plan counts whole cores; measure again with one job.",
         )

@@ -6,6 +6,7 @@ published it for MQ's channels only.
 
 import operator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -26,8 +27,9 @@ from zcap._workloads.mq_figures import RECORD_BYTES, records_in
 from zcap._workloads.own_rows import as_measured, servers
 from zcap._workloads.tls_options import parse_cipher, suite
 
-# With no message size given: the least and the most that the range covers, and their middle.
-SMALL_SEND_BYTES, ASSUMED_SEND_BYTES = 1024, 4096
+# With no message size given, the range runs from a share of the assumed send to a full record.
+ASSUMED_SEND_BYTES = 4096
+SMALLEST_SHARE = 0.25
 
 
 def _bulk_operations(cipher: Row) -> list[str]:
@@ -43,8 +45,17 @@ def _on_cpacf(cipher: Row, costs: Costs) -> bool:
     return bool(costs.catalog.published(cipher["operation"], CPACF))
 
 
+def cpacf_byte_us(cipher: Row, costs: Costs) -> float:
+    """Return CPACF's own time for each byte, which is none for a cipher that runs in software."""
+    return _bare_byte_us(cipher, costs.ratings) if _on_cpacf(cipher, costs) else 0.0
+
+
 def mq_record_costs_us(cipher: Row, costs: Costs) -> tuple[Estimate, Estimate]:
     """Return what one end of an MQ channel spends on each record, and on each byte."""
+    return costs.once(("records", cipher["code"]), partial(_mq_record_costs_us, cipher))
+
+
+def _mq_record_costs_us(cipher: Row, costs: Costs) -> tuple[Estimate, Estimate]:
     line = mq_figures.record_line(cipher)
     rows = mq_figures.channel_rows("cpu_per_transaction")
     generation = mq_figures.nearest_generation(rows, costs.machine)
@@ -130,12 +141,11 @@ class Traffic:
         whose = ", yours" * bool(self.own)
         return self.costs.step(f"CP time of a send{at}, {self.cipher['code']}{whose}", time_us)
 
-    def unknown_send_us(self) -> Estimate:
-        """Return the CP time of the assumed send. Its range holds as many bytes at other sizes."""
-        time_us = self.send_us(ASSUMED_SEND_BYTES)
+    def assumed_send_us(self, size: Numbers) -> Estimate:
+        """Return the CP time of an assumed send. Its range holds as many bytes at other sizes."""
+        time_us = self.send_us(size)
         small, large = (
-            self.send_us(size) * (ASSUMED_SEND_BYTES / size)
-            for size in (SMALL_SEND_BYTES, RECORD_BYTES)
+            self.send_us(other) * (size / other) for other in (size * SMALLEST_SHARE, RECORD_BYTES)
         )
         return time_us.covering(large.low, small.high).at_best(SCALED)
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, Self
 
 import numpy as np
 
 from zcap._catalog.catalog import on_cp
-from zcap._errors import Message
+from zcap._errors import Message, either
 from zcap._models.estimate import ASSUMED, Estimate, Numbers, total
 from zcap._operations import TLS_CONNECTION
 from zcap._units import format_bytes, parse_flag
 from zcap._workloads import tls_linux
-from zcap._workloads.costs import Costs
+from zcap._workloads.costs import Costs, unit_key
 from zcap._workloads.demand import NOTHING, Demand, UnitCost
 from zcap._workloads.handshake import Handshake
 from zcap._workloads.handshake_keys import KeyRouting, ibm_row
@@ -24,15 +25,15 @@ from zcap._workloads.options import (
     UNSETTLED,
     Choice,
     Option,
-    refuse,
     size,
 )
-from zcap._workloads.records import ASSUMED_SEND_BYTES, SMALL_SEND_BYTES, Traffic
+from zcap._workloads.records import ASSUMED_SEND_BYTES, SMALLEST_SHARE, Traffic, cpacf_byte_us
 from zcap._workloads.routing import Routing
 from zcap._workloads.tls_options import MEASURED_BULK, SpeaksTls, suite
 from zcap._workloads.workload import RATE_HELP, Mix
 
 _INCLUDED_BYTES = int(ibm_row("accelerator")["payload_bytes"])  # in each of IBM's connections
+_UNUSED_MESSAGE_SIZE = Message("$message_size has no effect without $bytes_per_sec or a $payload.")
 
 
 class Tls(SpeaksTls):
@@ -75,7 +76,7 @@ class Tls(SpeaksTls):
         Numbers,
         Option(
             size(1, 2**40, "a length from 1 to 1024G"),
-            "Mean bytes in one send (assumed: 4K, with a range from 1K to 16K).",
+            "Mean bytes in one send (assumed: 4K, or up to 16K where the payload is that large).",
             "SIZE",
             vector=True,
         ),
@@ -99,13 +100,11 @@ class Tls(SpeaksTls):
 
     def caveat(self) -> str:
         if not self.rate:
-            return Message("Only traffic is counted; give $rate for the new connections.")
-        start = f"{self.key_mode.capitalize()} keys and {self.key_exchange.upper()} key exchange"
-        if self.key_exchange == "rsa" and self.key_mode == "clear":
-            if self.platform == "zos" and not self.fips:
-                return f"{start} are assumed; ECDHE needs coprocessors instead."
-            return f"{start} are assumed; secure keys need coprocessors."
-        return f"{start} are assumed."
+            return Message("Only traffic is counted, so give $rate if connections are also opened.")
+        return (
+            f"The plan is for TLS {self.protocol} with {self.key_exchange.upper()} key exchange "
+            f"and a {self.key_mode} {self.key_bits}-bit {self.key_type.upper()} key."
+        )
 
     def settled(self, costs: Costs) -> Self:
         machine, rate = costs.machine, 0.0 if self.rate is None else self.rate
@@ -124,15 +123,6 @@ class Tls(SpeaksTls):
         )
         if not machine.rated:
             tls_linux.check_as_measured(settled, machine)
-        refuse(
-            (
-                not machine.cpacf_curves and settled.key_exchange == "ecdhe",
-                "machine",
-                f"$machine {machine.name} has no ECDHE figure, which TLS 1.3 and ECC keys need "
-                "too, and its CPACF is thought to lack elliptic curves; use RSA key exchange on "
-                f"TLS 1.2, or {machine.rates_from} or later.",
-            )
-        )
         return settled
 
     def implied(self, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -147,11 +137,18 @@ class Tls(SpeaksTls):
             rate = float(self.rate + self.reconnects_per_sec)
         if not rate:
             return self
+        flows, message_size = self._flows().values(), self.message_size
+        data_per_sec = sum(per_sec for per_sec, _ in flows)
+        if np.any(self.rate * self._further_bytes):
+            # The payloads become traffic on open connections, in as many sends as before.
+            sends_per_sec = sum(per_sec / send_bytes for per_sec, send_bytes in flows)
+            message_size = data_per_sec / sends_per_sec
         return self.changed(
             rate=rate,
+            message_size=message_size,
             resumption=0.0,
             payload=min(self.payload, _INCLUDED_BYTES),
-            bytes_per_sec=self.bytes_per_sec + self.rate * self._further_bytes,
+            bytes_per_sec=data_per_sec,
             app_cpu_us=self.app_cpu_us * self.rate / rate,
         )
 
@@ -166,6 +163,19 @@ class Tls(SpeaksTls):
         """The payload past what IBM's connections hold, which counts as traffic."""
         return np.maximum(self.payload - _INCLUDED_BYTES, 0)
 
+    def _flows(self) -> dict[str, tuple[Numbers, Numbers]]:
+        """Return the bytes a second and the bytes in a send, by the option that each follows."""
+        payload_send_bytes = np.clip(self.payload, ASSUMED_SEND_BYTES, RECORD_BYTES)
+        flows = {
+            "rate": (self.rate * self._further_bytes, payload_send_bytes),
+            "bytes_per_sec": (self.bytes_per_sec, ASSUMED_SEND_BYTES),
+        }
+        return {
+            option: (per_sec, assumed if self.message_size is None else self.message_size)
+            for option, (per_sec, assumed) in flows.items()
+            if np.any(per_sec)
+        }
+
     def demands(self, costs: Costs, routing: Routing) -> list[Demand]:
         costs.derivation.assume(self._described)
         keys = KeyRouting(self, costs, routing, self.role == "server")
@@ -174,14 +184,15 @@ class Tls(SpeaksTls):
         if not np.any(self.rate):
             return demands
         if costs.machine.rated:
-            kinds = self._connections(costs, routing)
+            kinds = costs.once(unit_key(self, routing), partial(self._connections, routing))
         else:
             kinds = tls_linux.as_measured(costs, routing)
         if not self.poll_thread:
             kinds = tls_linux.without_polling(kinds, costs)
         # A connection lasts until its payload has passed.
         data_us = sum(d.rate / self.rate * d.cp_us.value for d in demands if d.follows == "rate")
-        kinds = [replace(kind, other_us=kind.other_us + data_us) for kind in kinds]
+        if np.any(data_us):
+            kinds = [replace(kind, other_us=kind.other_us + data_us) for kind in kinds]
         return [Demand("handshakes", self.unit, self.rate, kinds), *demands]
 
     def _borrowed(self, time_us: Estimate) -> Estimate:
@@ -189,7 +200,7 @@ class Tls(SpeaksTls):
         other = self.platform == "linux" or self.engine == "ziip"
         return time_us.uncertain("other-platform", ASSUMED) if other else time_us
 
-    def _connections(self, costs: Costs, routing: Routing) -> list[UnitCost]:
+    def _connections(self, routing: Routing, costs: Costs) -> list[UnitCost]:
         # Public-key time on a CP is mostly the library's, so another platform's says nothing.
         costs = costs.without(
             lambda r: on_cp(r) and r.bytes is None and r.platform not in (None, self.platform)
@@ -199,23 +210,32 @@ class Tls(SpeaksTls):
         data_us, apart_us = self._first_data_us(costs)
         apart_us += handshake.post_quantum_us()
 
-        def kind(name: str, label: str, share: Numbers, parts: list[Estimate]) -> UnitCost:
-            time_us = self._borrowed(total(parts + data_us).uncertain("laboratory"))
+        bytes_us = np.minimum(self.payload, _INCLUDED_BYTES) * cpacf_byte_us(self.suite, costs)
+
+        def kind(
+            name: str, label: str, share: Numbers, parts: list[Estimate], *rsa_us: Estimate
+        ) -> UnitCost:
+            time_us = self._borrowed(total(parts + data_us))
+            time_us = total([time_us, *rsa_us]).uncertain("laboratory")
             if self.fips:
                 time_us = time_us.uncertain("unmeasured-option", ASSUMED)
             if self.role == "client":
                 time_us = time_us.uncertain("one-side", ASSUMED)
             time_us = costs.step(f"CP time of a {label}", total([time_us, *apart_us]))
-            return UnitCost(name, share, time_us, apart_us=total(apart_us))
+            return UnitCost(name, share, time_us, apart_us=total(apart_us), cpacf_bytes_us=bytes_us)
 
         kinds = []
         if np.any(self.resumption < 1):
-            full = kind("full", "full handshake", 1 - self.resumption, handshake.full_us())
-            software = keys.private_in_software or self.key_exchange == "dhe"
+            parts, rsa_us = handshake.full_us(), keys.software_rsa_us()
+            full = kind("full", "full handshake", 1 - self.resumption, parts, *rsa_us)
+            software = keys.private_in_software or keys.curves_in_software
+            software = software or self.key_exchange == "dhe"
             kinds.append(replace(full, requests=keys.requests(), software=software))
         if not self.is_default("resumption"):
-            parts = handshake.resumed_us()
-            kinds.append(kind("resumed", "resumed connection", self.resumption, parts))
+            resumed = kind("resumed", "resumed connection", self.resumption, handshake.resumed_us())
+            kinds.append(
+                replace(resumed, software=keys.curves_in_software and self.protocol == "1.3")
+            )
         keys.advise(self.resumption < 1)
         self._advise(costs)
         return kinds
@@ -239,102 +259,103 @@ class Tls(SpeaksTls):
         return [costs.step(label, time_us.change_from(included_us))], []
 
     def _traffic(self, costs: Costs) -> list[Demand]:
-        flows = {"rate": self.rate * self._further_bytes, "bytes_per_sec": self.bytes_per_sec}
-        flows = {option: per_sec for option, per_sec in flows.items() if np.any(per_sec)}
-        derivation, traffic = costs.derivation, Traffic(self.suite, costs, self.fips)
-        derivation.warn(
+        flows = self._flows()
+        costs.derivation.warn(
             "unused_message_size",
-            Message("$message_size has no effect without $bytes_per_sec or a $payload."),
+            _UNUSED_MESSAGE_SIZE,
             self.message_size is not None and not flows and self.is_default("payload"),
         )
-        if not flows:
-            return []
-        given = self.message_size is not None
-        send_bytes = self.message_size if given else ASSUMED_SEND_BYTES
-        time_us = traffic.send_us(send_bytes) if given else traffic.unknown_send_us()
+        demands = []
+        for option, (per_sec, send_bytes) in flows.items():
+            key = "send", unit_key(self), send_bytes
+            send = costs.once(key, partial(self._send, send_bytes))
+            demands.append(Demand("traffic", "send", per_sec / send_bytes, [send], follows=option))
+        return demands
+
+    def _send(self, send_bytes: Numbers, costs: Costs) -> UnitCost:
+        traffic, assume = Traffic(self.suite, costs, self.fips), costs.derivation.assume
+
+        def size_assumed() -> str:
+            least, size = (format_bytes(round(float(send_bytes) * n)) for n in (SMALLEST_SHARE, 1))
+            return Message(
+                f"Data is taken to be sent {size} bytes at a time, and the range reaches down to "
+                f"sends of {least}. Give $message_size if you know it."
+            )
+
+        if self.message_size is None:
+            time_us = traffic.assumed_send_us(send_bytes)
+            assume(size_assumed, code="send_size")
+        else:
+            time_us = traffic.send_us(send_bytes)
+        whose = "what you measured" if traffic.own else "what IBM measured on MQ channels"
+        assume(f"Each record and byte costs {whose}. TCP/IP's own time for them is not counted.")
         if not traffic.own:
             time_us = self._borrowed(time_us)
-        moves = self.bytes_per_sec + self._further_bytes > 0
-        ends = " to ".join(map(format_bytes, (SMALL_SEND_BYTES, RECORD_BYTES)))
-        unknown = f"A send is taken as {format_bytes(ASSUMED_SEND_BYTES)} bytes (range {ends})"
-        derivation.assume(Message(f"{unknown}; give $message_size."), moves & (not given))
-        whose = "as you measured" if traffic.own else "what IBM measured on MQ channels"
-        derivation.assume(f"Each record and byte costs {whose}, without TCP/IP's own cost.", moves)
-        derivation.warn(
-            "large_payload",
+            self._say_borrowed(costs, "traffic")
+        bytes_us = np.minimum(send_bytes * cpacf_byte_us(self.suite, costs), time_us.value)
+        apart_us = time_us if traffic.own else NOTHING
+        return UnitCost("send", 1.0, time_us, apart_us=apart_us, cpacf_bytes_us=bytes_us)
+
+    def _say_borrowed(self, costs: Costs, work: str) -> None:
+        """Say that System SSL's cost stands in. The two kinds of work are measured apart."""
+        handshakes = work == "handshakes"
+        costs.derivation.warn(
+            "linux_assumed" if handshakes else "traffic_assumed",
             Message(
-                "For a payload this large, TCP/IP's own cost for each byte is left out; add that "
-                "with $app_cpu_us."
+                f"The CPU time of TLS {work} is z/OS's, as none is published for Linux; measure "
+                "yours with `zcap collect tls`, and give it as $profile."
             ),
-            self.payload > RECORD_BYTES,
+            self.platform == "linux",
         )
-        derivation.warn(
-            "traffic_assumed",
-            Message(
-                "The cost of traffic is System SSL's, as none is published for this software; "
-                "measure yours, on Linux with `zcap collect tls`, and give it as $profile."
-            ),
-            moves & bool(not traffic.own and (self.platform == "linux" or self.engine == "ziip")),
+        costs.derivation.assume(
+            f"Only Java's own TLS runs on zIIPs. The cost of its {work} is not published, so it is "
+            "taken to be System SSL's.",
+            self.engine == "ziip",
+            "ziip_assumed" if handshakes else "traffic_assumed",
         )
-        send = UnitCost("send", 1.0, time_us, apart_us=time_us if traffic.own else NOTHING)
-        return [
-            Demand("traffic", "send", per_sec / send_bytes, [send], follows=option)
-            for option, per_sec in flows.items()
-        ]
 
     def _advise(self, costs: Costs) -> None:
-        on_zos, warn = self.platform == "zos", costs.derivation.warn
-        costs.derivation.assume(
-            "Heap pools are on, as in IBM's TLS 1.3 runs (the Language Environment option "
-            "HEAPPOOLS64); without them a handshake costs more.",
-            on_zos and self.engine == "cp" and self.protocol == "1.3",
-        )
-        costs.derivation.assume(
-            "ECDHE's cost is that of z/OS 3.1 with the ICSF fix APAR OA64635; on z/OS 2.5, MQ "
-            "measured several times as much under TLS 1.2.",
-            on_zos and self.engine == "cp" and self.key_exchange == "ecdhe",
-        )
-        warn(
+        self._say_borrowed(costs, "handshakes")
+        costs.derivation.warn(
             "dhe_software",
-            Message("DHE runs in software; $key_exchange ecdhe costs about 97% less CP time."),
-            self.key_exchange == "dhe",
+            Message("DHE runs in software; $key_exchange ecdhe costs about 97% less CPU time."),
+            self.key_exchange == "dhe" and costs.machine.cpacf_curves,
         )
-        warn(
-            "sysplex_tickets",
-            "Behind a sysplex distributor, TLS 1.3 resumes well only with sysplex-wide ticket "
-            "caching.",
-            on_zos and self.protocol == "1.3" and not self.is_default("resumption"),
+        if self.platform != "zos" or self.engine != "cp":
+            return
+        assume = costs.derivation.assume
+        assume(
+            "The Language Environment option HEAPPOOLS64 is on, as in IBM's TLS 1.3 runs. Without "
+            "it, a handshake costs more.",
+            self.protocol == "1.3",
         )
-        warn(
-            "linux_assumed",
-            Message(
-                "No Linux handshake is published after z9, so the CP cost is z/OS's; measure yours "
-                "with `zcap collect tls`, and give it as $profile."
-            ),
-            not on_zos,
+        assume(
+            "The system runs z/OS 3.1 with the ICSF fix APAR OA64635. On z/OS 2.5, MQ measured "
+            "several times as much for ECDHE under TLS 1.2.",
+            self.key_exchange == "ecdhe" and costs.machine.cpacf_curves,
+            "zos_level",
         )
-        warn(
-            "ziip_assumed",
-            Message(
-                "Only Java's own TLS runs on zIIPs, not System SSL or AT-TLS. It has no published "
-                "cost, so System SSL's is used; put yours in a $profile, with engine ziip."
-            ),
-            self.engine == "ziip",
+        assume(
+            "Behind a sysplex distributor, tickets are cached across the sysplex. Otherwise few "
+            "TLS 1.3 sessions resume.",
+            self.protocol == "1.3" and not self.is_default("resumption"),
         )
 
     def _described(self) -> str:
-        resumed = f"{100 * self.resumption:g}% of sessions" if self.resumption else "no session"
-        handshakes = [
+        end = "client" if self.role == "client" else "server"
+        mode = " in FIPS mode" * self.fips
+        text = f"The {end} speaks TLS {self.protocol}{mode}, with the cipher {self.cipher}"
+        if not (self.rate or self.connections):
+            return f"{text}."
+        parts = [
             f"a {self.key_bits}-bit {self.key_type.upper()} key",
             f"the curve {self.curve}" * (self.key_exchange == "ecdhe"),
             "client certificates" * self.client_auth,
-            f"{self.payload:,.0f} bytes of data on each connection",
-            f"{resumed} resumed",
         ]
-        parts = [
-            f"TLS {self.protocol} with the cipher {self.cipher}",
-            "the client's end" * (self.role == "client"),
-            "FIPS mode" * self.fips,
-            *(handshakes if self.rate or self.connections else []),
-        ]
-        return ", ".join(filter(None, parts)) + "."
+        resumed = (
+            f"{100 * self.resumption:g}% of sessions are" if self.resumption else "no session is"
+        )
+        return (
+            f"{either([text, *filter(None, parts)], 'and')}. Each connection carries "
+            f"{self.payload:,.0f} bytes, and {resumed} resumed."
+        )

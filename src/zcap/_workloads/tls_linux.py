@@ -9,7 +9,7 @@ from zcap._catalog.machines import Machine
 from zcap._errors import Message
 from zcap._models.derivation import Source
 from zcap._models.estimate import US_PER_S, Estimate
-from zcap._workloads.costs import Costs, run_cp_us
+from zcap._workloads.costs import Costs, run_cp_us, say_what_linux_needs
 from zcap._workloads.demand import CardRequest, UnitCost
 from zcap._workloads.options import refuse
 from zcap._workloads.routing import Routing
@@ -35,10 +35,8 @@ def check_as_measured(tls: SpeaksTls, machine: Machine) -> None:
 def as_measured(costs: Costs, routing: Routing) -> list[UnitCost]:
     """Return a full handshake of that run, on an accelerator if there is one."""
     mode, name = routing.first("accelerator"), costs.machine.name
-    costs.derivation.warn(
-        f"{name}_key_size",
-        f"The {name} article states neither its key size nor its cipher; the figures hold for that "
-        "workload only.",
+    costs.derivation.assume(
+        f"Your key and cipher are taken to be those of the {name} article, which states neither."
     )
     fix = Message("RSA runs in software; configure accelerators ($card_mode accelerator).")
     costs.derivation.warn("software_rsa", fix, mode is None)
@@ -48,6 +46,7 @@ def as_measured(costs: Costs, routing: Routing) -> list[UnitCost]:
     cp_us = costs.step(label, run_cp_us(row).uncertain("laboratory"), source)
     if mode is None:
         return [UnitCost("full", 1.0, cp_us)]
+    say_what_linux_needs(costs, "clear")
     share_us = (US_PER_S / Estimate.of(float(row["connections_per_sec"]))).uncertain("laboratory")
     share_us = costs.step("One accelerator's share for a handshake", share_us, source)
     # No single-job time is published. By Little's law it is at most this.
@@ -59,13 +58,14 @@ def as_measured(costs: Costs, routing: Routing) -> list[UnitCost]:
 
 def without_polling(kinds: list[UnitCost], costs: Costs) -> list[UnitCost]:
     """Hold each card reply until the next timer tick, as Linux does with nothing to wake it."""
-    tick_us = costs.machine.poll_interval_us or 0.0
-    costs.step("Timer tick", Estimate.of(tick_us), Source("machines.csv", "poll_interval_us"))
+    under_zvm = costs.hypervisor == "zvm" and costs.machine.poll_interval_zvm_us
+    fact = "poll_interval_zvm_us" if under_zvm else "poll_interval_us"
+    tick_us = getattr(costs.machine, fact)
+    costs.step("Timer tick", Estimate.of(tick_us), Source("machines.csv", fact))
     costs.derivation.warn(
         "no_poll_thread",
         f"With neither polling thread nor AP interrupts, a card's reply waits for a "
-        f"{tick_us / 1000:g} ms timer{' (1.5 ms under z/VM)' * costs.machine.rated}; turn one of "
-        "them on.",
+        f"{tick_us / 1000:g} ms timer; turn one of them on.",
         any(kind.requests for kind in kinds),
     )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, ClassVar, Self
 
 from zcap._catalog.figures import Row, named_rows
@@ -14,8 +14,10 @@ from zcap._workloads.workload import Alternative, WithCertificate
 
 MEASURED_BULK = "aes-256-gcm"  # in every handshake that IBM measured
 _HYBRIDS = ("x25519mlkem768", "secp256r1mlkem768")
+_LEAST_TLS13_BITS = 2048  # IBM Education Assistant, "System SSL and ITDS TLS 1.3", slide 10
 
 
+@lru_cache(maxsize=256)
 def _spelling(name: str) -> str:
     """MQ's CipherSpecs are IANA's names, some of them without TLS_ and WITH_."""
     return re.sub(r"^(TLS|SSL)_|WITH_", "", name.upper())
@@ -36,8 +38,10 @@ def _named_suite(changes: Mapping[str, Any]) -> Row:
     return suite(changes["cipher"]) if "cipher" in changes else {}
 
 
-def _nearest_suite(protocol: str, exchange: str, key_type: str, old: Row | None = None) -> Any:
-    """Name the suite of a handshake whose bulk cipher is most like the old one's, if any is."""
+@cache
+def _nearest_suite(protocol: str, exchange: str, key_type: str, like: str | None = None) -> Any:
+    """Name the suite of a handshake whose bulk cipher is most like another's, if any is."""
+    old = like and suite(like)
     bulk, sha1 = (old["operation"], old["mac"] == "sha-1") if old else (MEASURED_BULK, False)
     # With no such cipher, AES-GCM of the same strength. Triple DES is nearest to 128 bits.
     gcm = "aes-128-gcm" if bulk.startswith(("aes-128", "tdes")) else MEASURED_BULK
@@ -85,7 +89,7 @@ class SpeaksTls(WithCertificate):
         str,
         Option(
             Choice(["rsa", "ecdhe", "dhe"]),
-            "rsa (the default), ecdhe (the default under 1.3 or with an ecc key) or dhe.",
+            "rsa (the default), ecdhe (the default under 1.3, with an ecc key or a curve) or dhe.",
             "NAME",
         ),
     ] = UNSETTLED
@@ -110,7 +114,7 @@ class SpeaksTls(WithCertificate):
         ),
     ] = "p256"
     client_auth: Annotated[bool, Option(parse_flag, "Clients present a certificate.", None)] = False
-    fips: Annotated[bool, Option(parse_flag, "System SSL runs in FIPS mode.", None)] = False
+    fips: Annotated[bool, Option(parse_flag, "The TLS library runs in FIPS mode.", None)] = False
     connections: Annotated[
         Numbers,
         Option(
@@ -146,8 +150,11 @@ class SpeaksTls(WithCertificate):
         key_type = implied.get("key_type") or self.key_type or "rsa"
         exchange = implied.get("key_exchange") or self.key_exchange
         protocol = implied.get("protocol") or self.protocol
-        protocol = protocol or ("1.2" if exchange in ("rsa", "dhe") else self.default_protocol)
-        exchange = exchange or ("ecdhe" if protocol == "1.3" or key_type == "ecc" else "rsa")
+        too_short = key_type == "rsa" and self._too_short_for_tls13(self.platform)
+        only_tls12 = too_short or exchange in ("rsa", "dhe")
+        protocol = protocol or ("1.2" if only_tls12 else self.default_protocol)
+        elliptic = protocol == "1.3" or key_type == "ecc" or not self.is_default("curve")
+        exchange = exchange or ("ecdhe" if elliptic else "rsa")
         settled = self.with_key(key_type).changed(protocol=protocol, key_exchange=exchange)
         lacking = "does not exist in" if exchange == "rsa" else "has no published figure under"
         settled.check_key(
@@ -176,9 +183,19 @@ class SpeaksTls(WithCertificate):
                 "curve",
                 f"$curve {self.curve} exists in TLS 1.3 only; use $protocol 1.3, or another curve.",
             ),
+            (
+                too_short and protocol == "1.3",
+                "key_bits",
+                f"$key_bits {self.key_bits} is too short for TLS 1.3 on z/OS, where System SSL "
+                f"needs {_LEAST_TLS13_BITS} bits; use that, or $protocol 1.2.",
+            ),
             *others,
         )
         return settled.changed(cipher=self.cipher or _nearest_suite(protocol, exchange, key_type))
+
+    def _too_short_for_tls13(self, platform: str) -> bool:
+        system_ssl = platform == "zos" and self.engine != "ziip"
+        return system_ssl and (self.key_bits or _LEAST_TLS13_BITS) < _LEAST_TLS13_BITS
 
     def key_type_after(self, changes: Mapping[str, Any]) -> str:
         return _named_suite(changes).get("key_type") or super().key_type_after(changes)
@@ -195,7 +212,10 @@ class SpeaksTls(WithCertificate):
             exchange = "ecdhe" if protocol == "1.3" or key_type == "ecc" else self.key_exchange
         if protocol == "1.2" and self.curve in _HYBRIDS:
             implied["curve"] = named_rows("post-quantum.csv")[self.curve]["curve"]
-        cipher = _nearest_suite(protocol, exchange, key_type, self.suite)
+        too_short = self._too_short_for_tls13(changes.get("platform", self.platform))
+        if protocol == "1.3" and key_type == "rsa" and too_short:
+            implied["key_bits"] = _LEAST_TLS13_BITS
+        cipher = _nearest_suite(protocol, exchange, key_type, self.cipher)
         return implied | {"protocol": protocol, "key_exchange": exchange, "cipher": cipher}
 
     def exempt(self, name: str, changes: Mapping[str, Any]) -> str | None:

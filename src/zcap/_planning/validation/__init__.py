@@ -1,6 +1,6 @@
 """Every published result beside what the planner gives for its configuration."""
 
-from zcap._planning.validation import mq_ams, operations, tls, traffic
+from zcap._planning.validation import linux, mq_ams, operations, tls, traffic
 from zcap._planning.validation.check import Check
 
 
@@ -11,6 +11,7 @@ def all_checks() -> dict[str, list[Check]]:
         "TLS on z15": list(tls.z15_checks()),
         "TLS on z16: change in CP time or latency": list(tls.z16_checks()),
         "TLS on z9, Linux": list(tls.z9_checks()),
+        "Linux: rows that were not fitted (sw is software)": list(linux.checks()),
         "MQ channels: CP time of a request and its reply": list(traffic.channel_checks()),
         "MQ channels: what ECDHE key resets add to that at 32K": list(traffic.key_reset_checks()),
         "MQ channels: CP time of a start": list(traffic.start_checks()),

@@ -5,7 +5,6 @@ from typing import Any
 
 from zcap._catalog.figures import Row, named_rows
 from zcap._operations import card_mode
-from zcap._planning.hardware import CARD_COUNT_OPTIONS
 from zcap._planning.validation.check import (
     Check,
     Role,
@@ -53,7 +52,7 @@ _RATIOS: dict[str, tuple[dict[str, Any], dict[str, Any], Role, bool]] = {
 
 def _configuration(row: Row) -> dict[str, Any]:
     mode = card_mode(row["device"])
-    cards = {CARD_COUNT_OPTIONS[mode or "accelerator"]: row["cards"]}
+    cards = {f"{mode or 'accelerator'}s": row["cards"]}
     return {"machine": row["machine"], "cps": row["cps"], **cards}
 
 

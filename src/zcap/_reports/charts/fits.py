@@ -36,6 +36,7 @@ def series_of(fit: Fit) -> list[Series]:
 def _facts(model: Model) -> dict[str, str]:
     row = model._subject
     facts = {name: getattr(row, name) for name in SERIES_FIELDS}
+    facts["direction"] = "decipher" * bool(model._decipher)
     facts |= {
         n: f"{facts[n]} {word}{'s' * (facts[n] > 1)}" for n, word in _WORDS.items() if facts[n]
     }
@@ -51,6 +52,14 @@ def _names(series: Sequence[Series]) -> tuple[str, list[str]]:
     shared = {k: v for k, v in facts[0].items() if all(f.get(k) == v for f in facts)}
     own = [", ".join(v for k, v in f.items() if k not in shared) for f in facts]
     return style.literal(", ".join(shared.values()), 130), [style.literal(text) for text in own]
+
+
+def _measured_case(model: Model) -> str:
+    row = model.rows[0]
+    direction = " encipher" * bool(model._decipher)
+    return (
+        f"{row.operation}{direction} on {row.machine}{', z/OS' * ('other-platform' in row.flags)}"
+    )
 
 
 def _sizes(rows: Sequence[Measurement]) -> list[int]:
@@ -84,15 +93,17 @@ def fit(series: Sequence[Series], ax: Axes) -> None:
         measured = measured_lengths(model)
         grid, rates = _between(measured[0], measured[-1]), [row.ops_per_sec for row in model.rows]
         points = style.point(1 if alone else place, linestyle="none", zorder=3)
-        row = model.rows[0]
-        whose = f": {row.operation} on {row.machine}" * (model._subject != row)
-        label = f"Measured{style.literal(whose)}" if alone else "_measured"
+        label = "Measured" if alone else "_measured"
+        if model._is_carried:
+            points |= {"color": style.GREY, "markerfacecolor": "none"}
+            label = style.literal(f"Measured: {_measured_case(model)}")
         ax.plot(_sizes(model.rows), rates, label=label, **points)
         formula = describe(model).replace(" us", " \N{MICRO SIGN}s")
         formula = formula.replace(", and ", ",\nand ").replace(" a byte + ", " a byte\n+ ")
-        label = f"Fit: {formula}" if alone else name
+        label = f"{'Scaled' if model._is_carried else 'Fit'}: {formula}" if alone else name
         # The marker is there for the legend alone.
-        look = style.line(place) if alone else style.line(place, **style.point(place, markevery=[]))
+        marked = not (alone or model._is_carried)
+        look = style.line(place, **style.point(place, markevery=[]) if marked else {})
         with np.errstate(divide="ignore"):
             ax.plot(grid, model.ops_per_sec(grid), label=label, **look)
         if each.set_aside:
@@ -121,7 +132,8 @@ def _rate_ticks(ax: Axes) -> None:
 
 def residuals(series: Sequence[Series], ax: Axes, under_fit: bool = False) -> None:
     """Draw the fitted rate over the measured one, less one: the Miss column of a fit's report."""
-    shared, names = _names(series)
+    # The misses are those of the rows, whatever case the model was carried to.
+    shared, names = _names([Series(replace(s.model, _scaling=None, _decipher={})) for s in series])
     worst = 1.0  # a narrower axis would make rounding look like a trend
     for place, (each, name) in enumerate(zip(series, names, strict=True)):
         sizes, rates = _sizes(each.model.rows), [row.ops_per_sec for row in each.model.rows]

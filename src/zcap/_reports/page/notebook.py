@@ -12,17 +12,17 @@ def model_document(model: Model) -> Document:
     first, subject = model.rows[0], model._subject
     rows = [
         [
-            None if point["bytes"] is None else format_bytes(point["bytes"]),
-            point["measured"],
-            point["predicted"],
-            f"{round(point['predicted'] / point['measured'] - 1, 3) + 0:+.1%}",
+            None if row.bytes is None else format_bytes(row.bytes),
+            row.ops_per_sec,
+            fitted,
+            f"{round(fitted / row.ops_per_sec - 1, 3) + 0:+.1%}",
         ]
-        for point in model._point_records()
+        for row, fitted in zip(model.rows, model._predicted().tolist(), strict=True)
     ]
     return [
         Heading(": ".join(filter(None, [model.operation, context_text(context_of(subject))]))),
         Paragraph(f"Time = {describe(model)}"),
-        *([Paragraph(f"Scaled from {first.operation} on {first.machine}:")] * (subject != first)),
+        *([Paragraph(f"Scaled from {first.operation} on {first.machine}:")] * model._is_carried),
         Table(["Bytes", "Measured/s", "Fitted/s", "Miss"], rows),
         Paragraph(f"Source: {citation(first.source)}."),
     ]
