@@ -111,9 +111,11 @@ def test_a_screen_names_the_machine_of_a_report():
 
 
 def test_an_hour_that_comes_twice_keeps_the_busier_figures():
-    result = analyzed(coprocessors(20) + coprocessors(60))
-    assert result["cards"][0]["peak_pct"] == 60
-    assert "clocks go back" in messages(result["warnings"], "conflicting_repeats")
+    night = TEN.replace(hour=1)
+    result = analyzed(coprocessors(20, start=night) + coprocessors(60, start=night))
+    assert (result["cards"][0]["peak_pct"], result["warnings"]) == (60, [])
+    by_day = analyzed(coprocessors(20) + coprocessors(60))
+    assert "two machines have one name" in messages(by_day["warnings"], "conflicting_repeats")
 
 
 def test_imbalance():

@@ -26,7 +26,7 @@ def test_the_example_is_what_its_generator_writes(tmp_path):
 def test_it_prints_what_it_found_and_writes_a_site_that_plans(cli):
     run = cli("discover", *FILES, "--output", "site.toml")
     assert (run.status, run.err) == (0, "Wrote site.toml\n")
-    assert run.out.startswith("CPC1: model 8561-708, 886 MSU in use, 2 accelerators, 2 coproc")
+    assert run.out.startswith("CPC1: model 8561-708, up to 1,054 MSU in use, 2 accelerators")
     assert max(map(len, run.out.splitlines())) <= 80
     assert "has never met a real record" in " ".join(run.out.split())
     planned = cli("plan", "site.toml", "--format", "json").json
@@ -34,8 +34,7 @@ def test_it_prints_what_it_found_and_writes_a_site_that_plans(cli):
         "CICSA:443": 2400,
         "ZCONNECT:9443": 600,
         "BRANCH.TO.QM01": 2000,
-        "CICSA:8443 client": 50,
-        "TN3270:992": 20,
+        "XFER:1364": 0.5,
         "DB2ADIST:448": 4,
     }
 
@@ -44,19 +43,19 @@ def test_the_cost_of_tls_1_3_is_two_commands(cli):
     cli("discover", *FILES, "--output", "site.toml")
     cases = cli("compare", "site.toml", "--vs", "protocol=1.3", "--format", "json").json["cases"]
     today, after = (case["machines"][0]["today"]["msu_used"] for case in cases)
-    assert today == pytest.approx(1687 * 4.2 / 8, rel=1e-3)  # the work is already in it
+    assert today == pytest.approx(1687 * 5 / 8, rel=1e-3)  # the work is already in it
     assert after > today + 10
     assert [left["workload"] for left in cases[1]["untouched"]] == ["DB2ADIST:448"]
 
 
-def test_a_window_with_a_doubtful_dot_is_warned_of(cli):
-    assert "1.500s is read as 1.5s" in cli("discover", "haproxy.log", "--window", "1.500s").out
+def test_a_window_with_a_doubtful_dot_is_refused(cli):
+    assert "1500s" in cli("discover", "haproxy.log", "--window", "1.500s").err
 
 
 def test_json_is_what_python_gives(cli):
     printed = cli("discover", *FILES, "--format", "json").json
     assert printed == zcap.discover(FILES).to_dict()
-    assert printed["machines"][0]["current_msu"] == pytest.approx(1687 * 4.2 / 8, rel=1e-3)
+    assert printed["machines"][0]["current_msu"] == pytest.approx(1687 * 5 / 8, rel=1e-3)
     found = zcap.discover(*FILES)
     assert list(found.to_frame().name)[-1] == "QM01.TO.AUDIT"
     assert repr(found) + "\n" == cli("discover", *FILES).out
@@ -101,3 +100,27 @@ def test_standard_input_is_no_baseline(cli, tmp_path, monkeypatch):
 def test_other_commands_point_here(cli):
     assert "give it to `zcap discover`" in cli("analyze", "haproxy.log").err
     assert "give it to `zcap discover`" in cli("plan", "d-m-cpu.txt").err
+
+
+@pytest.mark.parametrize("name", ["site.toml", "site-load.csv"])
+def test_what_someone_has_edited_is_replaced_only_by_force(cli, tmp_path, name):
+    command = "discover", "smf.dump", "--output", "site.toml"
+    assert cli("discover", "haproxy.log", "--output", "site.toml").status == 0
+    assert cli(*command).status == 0
+    written = (path := tmp_path / name).read_text("utf-8")
+    path.write_bytes(written.replace("\n", "\r\n").encode("utf-8-sig"))  # only saved again
+    assert cli(*command).status == 0
+    for edited in (written.replace("2", "3", 1), written + "# mine\n"):
+        path.write_text(edited, "utf-8")
+        run = cli(*command)
+        assert (run.status, f"{name} has been edited" in run.err) == (2, True)
+        with pytest.raises(zcap.InputError, match="force=True"):
+            zcap.discover("d-m-cpu.txt").save("site.toml")
+        assert path.read_text("utf-8") == edited
+    assert cli(*command, "--force").status == 0
+    assert path.read_text("utf-8") == written
+
+
+@pytest.mark.parametrize("number", ["0.5", "nan", "inf"])
+def test_fewer_than_one_request_for_each_connection_is_refused(cli, number):
+    assert "1 or more" in cli("discover", "haproxy.log", "--requests-per-connection", number).err

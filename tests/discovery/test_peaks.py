@@ -1,12 +1,10 @@
-"""Which interval is taken, and that each connection counts once in it."""
+"""Each workload's peak, and that each connection counts once in it."""
 
 from datetime import timedelta
 
 import made_up_usage as made
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-from made_up_usage import TEN, codes, found, summary, workloads
+from made_up_usage import TEN, found, summary, workloads
 
 LATER = TEN + timedelta(minutes=15)
 
@@ -18,28 +16,21 @@ def test_clients_are_summed_before_the_peak_is_taken(tmp_path):
     assert (workload["rate"], workload["peak_start"]) == (30, "2025-03-04T10:00:00")
 
 
-def test_rates_are_those_of_the_machines_peak_and_own_peaks_are_kept(tmp_path):
+def test_a_rate_is_the_workloads_own_peak(tmp_path):
     records = [summary("A", connections=90_000), summary("A", connections=45_000, start=LATER)]
     records += [
         summary("B", connections=9000, system="PRD2", late_s=1),
         summary("B", connections=18_000, system="PRD2", late_s=1, start=LATER),
     ]
     b = workloads(tmp_path, records)["B:443"]
-    assert b["rate"] == pytest.approx(10)
-    assert (b["own_peak_rate"], b["own_peak_start"]) == (20, "2025-03-04T10:15:01")
+    assert (b["rate"], b["own_peak_rate"], b["peak_start"]) == (20, 20, "2025-03-04T10:15:01")
 
 
 def test_a_nights_transfer_does_not_hide_the_days_handshakes(tmp_path):
     records = [summary(connections=90_000), summary("FTPD", 990, 1, 9 * 10**11, start=LATER)]
     result = found(tmp_path, records)
-    assert [(w["rate"], w["bytes_per_sec"]) for w in result.workloads] == [(100, 10_000), (0, 0)]
-    assert any("10:15:00 has 1 GB/s" in warning.message for warning in result.warnings)
-
-
-def test_with_few_handshakes_traffic_decides(tmp_path):
-    records = [summary(connections=9), summary(connections=0, volume=9 * 10**9, start=LATER)]
-    (workload,) = found(tmp_path, records).workloads
-    assert (workload["rate"], workload["bytes_per_sec"]) == (0, 1e7)
+    assert [w["bytes_per_sec"] for w in result.workloads] == [1e9, 10_000]
+    assert result.workloads[1]["rate"] == 100
 
 
 def test_the_moments_before_a_shutdown_are_no_peak(tmp_path):
@@ -59,7 +50,6 @@ def test_records_of_different_days_each_keep_their_peak(tmp_path):
     ]
     result = found(tmp_path, records)
     assert sorted(workload["rate"] for workload in result.workloads) == [1, 2]
-    assert "periods_differ" in codes(result)
 
 
 def test_a_queue_managers_long_intervals_do_not_smooth_anothers_peak(tmp_path):
@@ -90,25 +80,24 @@ def test_old_sessions_do_not_make_a_later_sample_cover_the_peak(tmp_path):
         records.append(made.detail(100 + minutes, start, event=3, lasts_s=60 * minutes, **sample))
     result = found(tmp_path, records)
     assert [workload["rate"] for workload in result.workloads] == [100, 1]
-    assert {"periods_differ", "open_connections"} <= set(codes(result))
+    assert "bytes_per_sec" in result.workloads[1]["assumed"]
 
 
-def test_single_connections_far_above_their_summaries_are_warned_of(tmp_path):
+def test_single_connections_far_above_their_summaries_are_marked(tmp_path):
     records = [summary(), *(made.detail(n) for n in range(20))]
     result = found(tmp_path, records, window="1s")
-    assert any("reach 1.0 connections/s, but" in warning.message for warning in result.warnings)
+    assert "single connections reach 20/s" in " ".join(str(result).split())
 
 
 def test_a_log_in_utc_lines_up_with_local_records(tmp_path):
     lines = [made.log_line("nginx", TEN + timedelta(hours=5, seconds=n), n, 1) for n in range(60)]
     result = found(tmp_path, [made.accounting([made.channel()], zone_h=-5)], lines)
     assert {workload["peak_start"] for workload in result.workloads} == {"2025-03-04T10:00:00"}
-    assert "periods_differ" not in codes(result)
 
 
-def test_a_long_interval_is_warned_of(tmp_path):
-    assert "long_intervals" in codes(found(tmp_path, [summary(seconds=4 * 3600)]))
-    assert "long_intervals" not in codes(found(tmp_path, [summary(seconds=3600)]))
+def test_a_long_interval_is_marked(tmp_path):
+    assert "rate" in found(tmp_path, [summary(seconds=4 * 3600)]).workloads[0]["assumed"]
+    assert "rate" not in found(tmp_path, [summary(seconds=3600)]).workloads[0]["assumed"]
 
 
 def test_overlapping_dumps_count_once_and_split_ones_add_up(tmp_path):
@@ -117,18 +106,44 @@ def test_overlapping_dumps_count_once_and_split_ones_add_up(tmp_path):
     records += [made.accounting([made.channel(messages=900)] * 2)]
     result = found(tmp_path, records[:4], records[2:9], records[7:], records[-1])
     rates = {workload["name"]: workload["rate"] for workload in result.workloads}
-    assert rates == pytest.approx({"CICSA:443": 6, "WEB:443": 0.1, "TO.BRANCH": 2})
-    assert "counted_once" in codes(result)
+    assert rates == pytest.approx({"CICSA:443": 6, "WEB:443": 6, "TO.BRANCH": 2})
 
 
-@settings(max_examples=25, suppress_health_check=list(HealthCheck))
-@given(st.lists(st.tuples(*(st.integers(0, n) for n in (40, 3, 10**6))), min_size=1, max_size=60))
-def test_the_total_is_that_of_the_busiest_interval_however_it_is_folded(tmp_path, entries):
-    records = [
-        summary(f"J{job}", 443, count, 0, start=TEN + timedelta(minutes=15 * slot), client=number)
-        for number, (job, slot, count) in enumerate(entries)
+def test_lpars_in_different_zones_peak_together(tmp_path):
+    records = []
+    for system, zone_h, rate in (("PRD1", -5, 5000), ("PRD2", 0, 4000)):
+        start = TEN + timedelta(hours=5 + zone_h)
+        records.append(made.cpu({}, start, system=system, zone_h=zone_h))
+        for quarter in range(-20, 21):
+            moment = start + timedelta(minutes=15 * quarter)
+            opened = 900 * (100 if quarter else rate)
+            records.append(summary(connections=opened, start=moment, system=system))
+    said = " ".join(str(found(tmp_path, records)).split())
+    assert "9,000 TLS connections a second at 2025-03-04 10:00:00" in said
+
+
+@pytest.mark.parametrize("in_order_of_time", [False, True])
+def test_the_hour_that_the_clocks_repeat_is_two_hours(tmp_path, in_order_of_time):
+    entries = [
+        (TEN.replace(month=11, day=2, hour=1, minute=minute), client, rate)
+        for rate in (100, 110)
+        for minute in (0, 15, 30, 45)
+        for client in range(3)
     ]
-    busiest = max(sum(count for _, slot, count in entries if slot == n) for n in range(4))
-    found_here = found(tmp_path, records).workloads
-    assert sum(workload["rate"] for workload in found_here) == pytest.approx(busiest / 900)
-    assert len(found_here) <= 21
+    records = [
+        summary(connections=300 * rate, start=start, client=client)
+        for start, client, rate in (sorted(entries) if in_order_of_time else entries)
+    ]
+    (workload,) = found(tmp_path, records).workloads
+    assert (workload["rate"], workload["total_connections"]) == (110, 3600 * 210)
+
+
+def test_so_it_is_for_a_machines_msu_and_its_channels(tmp_path):
+    start = TEN.replace(month=11, day=2, hour=1)
+    records = []
+    for zone_h, busy in ((-4, 0.5), (-5, 0.6)):
+        records.append(made.cpu({"PRD1": [("CP", busy)]}, start, zone_h=zone_h))
+        records.append(made.accounting([made.channel(messages=9000 * busy)], start, zone_h=zone_h))
+    result = found(tmp_path, records)
+    assert result.machines[0]["current_msu"] == pytest.approx(914 * 0.6 / 4, rel=1e-3)
+    assert result.workloads[0]["rate"] == 6

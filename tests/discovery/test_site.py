@@ -26,8 +26,7 @@ def rmf(crt_rate, start=TEN):
 
 def test_each_value_has_its_file_and_time_or_is_marked_assumed(tmp_path):
     _, text, plan = saved(tmp_path, [summary(connections=1111)], display())
-    assert re.search(r"^rate = 1.2344 +# input0, 2025-03-04 10:00:00 for 15 min", text, re.M)
-    assert re.search(r"^ +# its own peak: 1.2344, from 2025-03-04 10:00:00", text, re.M)
+    assert re.search(r"^rate = 1.2344 +# input0, .* at 2025-03-04 10:00:00", text, re.M)
     assert re.search(r'^machine = "8561-704" +# input1 ', text, re.M)
     assert re.search(r'^resumption = "0%" +# ASSUMED', text, re.M)
     bare = re.findall(r"^(\w+) = [^#\n]*$", text, re.M)
@@ -76,10 +75,9 @@ def test_what_cannot_be_sized_is_listed_with_its_volume(tmp_path):
     assert plan.rate == 1
 
 
-def test_an_older_protocol_is_sized_as_1_2_with_a_warning(tmp_path):
+def test_an_older_protocol_is_sized_as_1_2(tmp_path):
     result, text, _ = saved(tmp_path, [summary(cipher="002F", protocol=0x301)])
     assert result.workloads[0]["protocol"] == "1.2"
-    assert "old_protocol" in codes(result)
     assert "recorded as TLS 1.0" in text
 
 
@@ -125,7 +123,7 @@ def test_a_plain_channel_is_switched_on_by_taking_a_mark_off(tmp_path):
     _, text, plan = saved(tmp_path, [accounting([channel(), channel("PLAIN", cipher=0)])])
     assert [workload.name for workload in plan.workloads] == ["TO.BRANCH"]
     before, _, after = text.partition("#[[workloads]]")
-    edited = before + "[[workloads]]" + re.sub("(?m)^#", "", after)
+    edited = before + "[[workloads]]" + re.sub("(?m)^#", "", after.split("\n\n")[0])
     (tmp_path / "site.toml").write_text(edited, "utf-8")
     assert {w.name for w in zcap.plan(tmp_path / "site.toml").workloads} == {"TO.BRANCH", "PLAIN"}
 
@@ -134,11 +132,6 @@ def test_with_only_plain_channels_they_are_planned_as_new_work(tmp_path):
     result, text, plan = saved(tmp_path, [accounting([channel(cipher=0)])])
     assert (result.workloads, [w.name for w in plan.workloads]) == ([], ["TO.BRANCH"])
     assert "\nexisting" not in text
-
-
-def test_on_a_z14_a_plain_channel_gets_a_cipher_that_plans(tmp_path):
-    record = accounting([channel(cipher=0, stopped=True)])
-    assert len(saved(tmp_path, [record], display("3906-705"))[2].workloads) == 2
 
 
 def test_with_no_workload_there_is_a_placeholder(tmp_path):
@@ -151,7 +144,6 @@ def test_a_machine_that_zcap_cannot_plan_keeps_its_name_and_gets_a_stand_in(tmp_
     result, text, _ = saved(tmp_path, display("2964-703"), [summary()])
     assert result.machines[0]["machine"] == "2964-703"
     assert re.search(r'^machine = "z15" +# ASSUMED', text, re.M)
-    assert "unknown_model" in codes(result)
 
 
 @pytest.mark.parametrize("model", ["3906-705", "3907-Z04", "3932-T04", "9175-601", "3931-400"])
@@ -160,19 +152,7 @@ def test_a_mixed_site_plans_on_any_machine(tmp_path, model):
     log = [made.log_line("nginx", TEN, 1, 1, suite=("TLSv1.2", "AES256-GCM-SHA384"))]
     result, _, plan = saved(tmp_path, display(model), records, log)
     unsized = sum(entry["connections"] for entry in result.unsized)  # z14 has no ECDHE figure
-    assert sum(w.rate for w in plan.workloads) + unsized / 900 == pytest.approx(3 + 1 / 60, 1e-4)
-
-
-def test_work_that_a_z14_cannot_plan_heads_every_report_and_can_be_switched_on(tmp_path):
-    records = [summary(connections=900_000), summary("OLD", cipher="009D")]
-    result, text, plan = saved(tmp_path, display("3906-705"), records)
-    for report in (result, plan):
-        assert "900,000 of 900,900 TLS connections" in str(report).splitlines()[0]
-    assert "leaves out 1,000 connections/s" in result.warnings[0].message
-    before, _, after = text.replace("3906-705", "3931-705").partition("#[[workloads]]")
-    edited = before + "[[workloads]]" + re.sub(r"(?m)^#(?=\w|  )", "", after.split("\n\n")[0])
-    (tmp_path / "site.toml").write_text(edited, "utf-8")
-    assert (plan.rate, zcap.plan(tmp_path / "site.toml").rate) == (1, 1001)
+    assert sum(w.rate for w in plan.workloads) + unsized / 900 == pytest.approx(4)
 
 
 def test_linux_work_alone_plans_beside_todays_msu(tmp_path):
@@ -182,17 +162,20 @@ def test_linux_work_alone_plans_beside_todays_msu(tmp_path):
 
 
 def test_with_nothing_better_crt_rates_are_assumed_handshakes(tmp_path):
-    result, text, _ = saved(tmp_path, rmf(1000) + rmf(3000, TEN + timedelta(minutes=15)))
+    result, _, _ = saved(tmp_path, rmf(1000) + rmf(3000, TEN + timedelta(minutes=15)))
     (workload,) = result.workloads
     assert (workload["rate"], workload["key_bits"], workload["basis"]) == (3000, 2048, "assumed")
     assert workload["peak_start"] == "2025-03-04T10:15:00"
-    assert re.search(r"^rate = 3000 +# ASSUMED", text, re.M)
-    assert "assumed_from_cards" in codes(result)
+    assert "rate" in workload["assumed"]
 
 
 def test_the_predicted_card_load_is_set_beside_that_of_the_same_interval(tmp_path):
-    reports = rmf(5000) + rmf(9000, TEN + timedelta(minutes=15))
-    result, text, _ = saved(tmp_path, [summary(connections=900 * 4000, cipher="009D")], reports)
+    later = TEN + timedelta(minutes=15)
+    records = [
+        summary(connections=900 * n, cipher="009D", start=t)
+        for n, t in ((4000, TEN), (7000, later))
+    ]
+    result = found(tmp_path, records, rmf(5000) + rmf(2000, later))
     assert [workload["name"] for workload in result.workloads] == ["CICSA:443"]
     (check,) = result.card_checks
     # IBM measured 13,456 such connections a second at 98.6% of one accelerator.
@@ -203,7 +186,6 @@ def test_the_predicted_card_load_is_set_beside_that_of_the_same_interval(tmp_pat
         pytest.approx(measured_pct / 100),
         True,
     )
-    assert "# Check: accelerator load is 0.30 cards" in text
 
 
 def test_the_baseline_is_found_from_another_folder(tmp_path, monkeypatch):
@@ -222,3 +204,9 @@ def test_discovered_work_is_added_only_where_there_is_no_load_for_today(tmp_path
     unknown = saved(tmp_path, busy, display())[2]
     assert known.cp.msu_added == 0
     assert unknown.cp.msu_added > 150  # 5,000 x 164 us is 0.82 CPs, of 228 MSU each
+
+
+def test_tls_that_is_not_sized_heads_every_report(tmp_path):
+    result, _, plan = saved(tmp_path, [summary(connections=900_000, cipher="0005"), summary()])
+    for report in (result, plan):
+        assert "900,000 of 900,900 TLS connections" in " ".join(str(report).split())[:400]

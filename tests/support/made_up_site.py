@@ -1,60 +1,76 @@
 """The made-up records in examples/discover. Run this file to write them again."""
 
-from datetime import timedelta
+import math
+from datetime import datetime, timedelta
 
 import made_up_rmf
 import made_up_usage as made
 from places import EXAMPLES
 
 NOTICE = "MADE-UP EXAMPLE: no figure in this file was measured.\n\n"
-LEVELS = {-30: 0.6, -15: 0.85, 0: 1, 15: 0.9}  # by minutes from 10:00
 MODEL, MSU = "8561-708", 1687
-# At the peak: connections a second, bytes a second, and the rest of the record.
+MONDAY = datetime(2026, 12, 7)
+PEAK = MONDAY + timedelta(days=1, hours=10)
+HOURS = [MONDAY + timedelta(hours=hour) for hour in range(48)]
+HOUR = {"seconds": 3600}
+
+
+def day(moment):
+    """The online work as a part of its peak, which is on Tuesday at 10:00."""
+    part = made_up_rmf.daily_level(moment) / made_up_rmf.daily_level(PEAK)
+    return part * (1 if moment.day == PEAK.day else 0.9)
+
+
+def night(moment):
+    """The batch work as a part of its peak, which is on Tuesday at 02:00."""
+    part = math.exp(-((moment.hour - 2) ** 2) / 3) * (moment.hour <= 5)
+    return part * (1 if moment.day == PEAK.day else 0.8)
+
+
+# Its shape, its connections and bytes a second at the peak, and the rest of its record.
 SERVERS = [
-    (2400, 12e6, {"job": "CICSA", "port": 443, "cipher": "009D", "held": 300}),
-    (600, 5e6, {"job": "ZCONNECT", "port": 9443, "cipher": "C030", "held": 200}),
-    (4, 40e6, {"job": "DB2ADIST", "port": 448, "cipher": "1302", "held": 1500}),
-    (20, 1e5, {"job": "TN3270", "port": 992, "cipher": "002F", "protocol": 0x302, "held": 900}),
-    (50, 2e5, {"job": "CICSA", "port": 8443, "cipher": "C02F", "calls": True}),
-    (0, 8e6, {"job": "QM01CHIN", "port": 1414, "cipher": "C030", "held": 1}),
-    (0.2, 3e6, {"job": "SSHD", "port": 22, "protection": made.SSH}),
+    (day, 2400, 12e6, {"job": "CICSA", "port": 443, "cipher": "009D", "held": 300}),
+    (day, 600, 5e6, {"job": "ZCONNECT", "port": 9443, "cipher": "C030", "held": 200}),
+    (day, 4, 40e6, {"job": "DB2ADIST", "port": 448, "cipher": "1302", "held": 1500}),
+    (night, 0.5, 500e6, {"job": "XFER", "port": 1364, "cipher": "C030", "held": 20}),
+    (night, 0.2, 3e6, {"job": "SSHD", "port": 22, "protection": made.SSH}),
 ]
-CLIENTS = 3
 
 
 def dump():
     records = []
-    for minutes, level in LEVELS.items():
-        start = made.TEN + timedelta(minutes=minutes)
-        for rate, traffic, more in SERVERS:
-            counts = (round(900 * level * figure / CLIENTS) for figure in (rate, traffic))
-            amounts = dict(zip(("connections", "volume"), counts, strict=True))
-            records += [
-                made.summary(**amounts, **more, start=start, client=n, late_s=n / 100)
-                for n in range(CLIENTS)
-            ]
+    for start in HOURS:
+        for shape, rate, traffic, more in SERVERS:
+            if level := shape(start):
+                opened, volume = (round(3600 * level * figure) for figure in (rate, traffic))
+                amounts = {"connections": opened, "volume": volume}
+                records.append(made.summary(**amounts, **more, **HOUR, start=start))
+        sent = round(3600 * day(start))
         channels = [
-            made.channel("BRANCH.TO.QM01", round(1_800_000 * level), round(7.2e9 * level), kind=3),
-            made.channel("QM01.TO.AUDIT", round(270_000 * level), round(2.7e8 * level), cipher=0),
+            made.channel("BRANCH.TO.QM01", 2000 * sent, 8_000_000 * sent, kind=3),
+            made.channel("QM01.TO.AUDIT", 300 * sent, 300_000 * sent, cipher=0),
         ]
-        lpars = {"PRD1": [("CP", 0.6 * level)] * 6, "TEST": [("CP", 0.3)] * 2}
-        records += [made.accounting(channels, start), made.cpu(lpars, start, model=MODEL, msu=MSU)]
+        busy_cps = 1.4 + 3.2 * day(start) + 2 * night(start)
+        lpars = {"PRD1": [("CP", busy_cps / 6)] * 6, "TEST": [("CP", 0.2)] * 2}
+        records += [
+            made.accounting(channels, start, **HOUR),
+            made.cpu(lpars, start, model=MODEL, msu=MSU, minutes=60, zone_h=-5),
+        ]
     # A sample of single connections: two in five are resumed.
     for number in range(50):
-        moment = made.TEN + timedelta(seconds=number)
+        moment = PEAK + timedelta(seconds=number)
         records.append(made.detail(number, moment, cipher="009D", resumed=number % 5 < 2))
     return b"".join(records)
 
 
 def rmf():
     pages = []
-    for minutes, level in LEVELS.items():
-        start = made.TEN + timedelta(minutes=minutes)
-        pages.append(made.cpu_report([60 * level] * 6, start, model=MODEL, msu=MSU))
+    for start in HOURS:
+        level = day(start)
         cards = {(n, "CEX7C"): made_up_rmf.many_clients(320 * level, 0.12) for n in (0, 1)}
         signing = {"RSA CRT 2048": made_up_rmf.many_clients(1080 * level, 0.513)}
         cards |= {(n, "CEX7A"): signing for n in (2, 3)}
-        pages.append(made_up_rmf.report("PRD1", start, cards))
+        pages.append(made_up_rmf.report("PRD1", start, cards, minutes=60))
     return NOTICE + "\n".join(pages)
 
 

@@ -48,9 +48,12 @@ def other_record(kind, body=b"", system="PRD1", flag=0x1E):
     return struct.pack(">HH", 18 + len(body), 0) + header + body
 
 
-def _type_70(subtype, groups, system, time):
+def _type_70(subtype, groups, system, time, zone_h=0):
     # 3 March 2025, for 15 minutes.
-    product = _section(104, {10: bytes.fromhex(f"0{time}f 0125062f 1500000f"), 51: b"\x80"})
+    zone = (zone_h * 3600 * 4_096_000_000).to_bytes(8, signed=True)
+    product = _section(
+        104, {10: bytes.fromhex(f"0{time}f 0125062f 1500000f"), 51: b"\x80", 60: zone}
+    )
     groups = [[product], *groups]
     offset, triplets = 28 + 8 * len(groups), b""
     for group in groups:
@@ -60,8 +63,10 @@ def _type_70(subtype, groups, system, time):
     return other_record(70, body + b"".join(map(b"".join, groups)), system, 0x5E)
 
 
-def crypto_record(cca=(), accelerators=(), icsf=(), ep11=(), system="PRD1", time="100000"):
-    return _type_70(2, [cca, accelerators, icsf, ep11], system, time)
+def crypto_record(
+    cca=(), accelerators=(), icsf=(), ep11=(), system="PRD1", time="100000", zone_h=0
+):
+    return _type_70(2, [cca, accelerators, icsf, ep11], system, time, zone_h)
 
 
 def cpu_record(serial, system="PRD1"):

@@ -131,6 +131,7 @@ def detail(
     protection=TLS,
     system="PRD1",
     zone_h=-5,
+    flags=0,
 ):
     """A 119-11. `start` is local; the record holds it in UTC."""
     closed = event in (3, 4)
@@ -138,7 +139,7 @@ def detail(
     utc = timedelta(hours=zone_h)
     ports = (port, 50_000) if role == 1 else (50_000, port)
     common = {
-        0: bytes([event, protection, 0, 0, 6]),
+        0: bytes([event, protection, flags, 0, 6]),
         8: text(job, 8) + text("STC00001", 8) + text("SECRETID", 8),
         32: stamp(start - utc),
         40: stamp(end - utc) if closed else bytes.fromhex("000000000000000f"),
@@ -159,7 +160,7 @@ def detail(
 
 
 def channel(
-    name="TO.BRANCH", messages=6000, volume=12_000_000, cipher=0xC030, kind=1, stopped=False
+    name="TO.BRANCH", messages=6000, volume=12_000_000, cipher=0xC030, kind=1, stopped=False, **more
 ):
     fields = {
         0: b"\xe7\x4a\x01\x44" + text("QCST", 4),
@@ -167,6 +168,8 @@ def channel(
         40: text("10.9.8.7", 48),
         96: tod(TEN) if stopped else bytes(8),
         116: (messages, 4),
+        132: struct.pack(">2I", *more.get("buffers", (0, 0))),
+        272: (more.get("peer_serial", 0), 8),
         160: struct.pack(">2Q", volume - volume // 10, volume // 10),
         296: (cipher, 4),
     }
@@ -182,12 +185,16 @@ def accounting(channels, start=TEN, seconds=900, system="PRD1", manager="QM01", 
 
 
 def cpu(lpars, start=TEN, *, system="PRD1", model="8561-704", serial="12345", msu=914, **more):
-    """A 70-1 of 15 minutes. `lpars` maps names to their logical processors, each
+    """A 70-1, of 15 `minutes`. `lpars` maps names to their logical processors, each
     (type, busy share) or, if dedicated, (type, share dispatched, share waiting)."""
     cps = int(model[-2:])
-    product = {
-        10: bytes.fromhex(f"0{start:%H%M%S}f") + stamp(start)[4:] + bytes.fromhex("1500000f")
-    }
+    minutes = more.get("minutes", 15)
+    end, whole_us = start + timedelta(minutes=minutes), 60e6 * minutes
+    times = f"0{start:%H%M%S}f", stamp(start)[4:].hex(), f"{minutes:02}00000f"
+    product = {10: bytes.fromhex("".join(times))}
+    if (zone_h := more.get("zone_h")) is not None:
+        product[60] = (zone_h * 3600 * 4_096_000_000).to_bytes(8, signed=True)
+        product[80] = tod(end - timedelta(hours=zone_h))
     control = {
         0: bytes.fromhex(model[:4]),
         8: text(model[5:], 16),
@@ -203,13 +210,13 @@ def cpu(lpars, start=TEN, *, system="PRD1", model="8561-704", serial="12345", ms
         counts = struct.pack(">BxHI", number, len(own), len(processors))
         partitions.append(section(80, {0: text(name, 8) + counts}))
         for kind, busy, *waiting in own:
-            fields = {0: (900e6 * busy, 8), 10: (0xFFFF if waiting else 100, 2)}
-            fields |= {14: (1 + ["CP", "IIP"].index(kind), 2), 48: (900e6 * sum(waiting), 8)}
+            fields = {0: (whole_us * busy, 8), 10: (0xFFFF if waiting else 100, 2)}
+            fields |= {14: (1 + ["CP", "IIP"].index(kind), 2), 48: (whole_us * sum(waiting), 8)}
             processors.append(section(88, fields))
     types = [section(24, {0: text(n, 16), 16: (c, 2)}) for n, c in (("CP", cps), ("IIP", 2))]
     groups = [[section(104, product)], [section(240, control)], [], []]
     groups += [partitions, processors, types * bool(lpars)]
-    return record(70, 1, start + timedelta(minutes=15), system, groups, "RMF")
+    return record(70, 1, end, system, groups, "RMF")
 
 
 def display(model="8561-704", serial="12345", cpc="CPC1", lpar="PRD1"):

@@ -141,7 +141,7 @@ class _View:
     def __init__(self, table: CardTable, slot: Indexes, rows: Indexes, own: Indexes) -> None:
         self.card, self.type = table.card[rows], table.type[rows]
         self.key = slot[rows] * 1000 + self.card
-        self.start, self.rate = table.start_s[rows], table.rate[rows]
+        self.start, self.rate = table.instants_s()[rows], table.rate[rows]
         self.end = self.start + np.nan_to_num(table.length_s[rows])
         self.types = dict(zip(self.card.tolist(), self.type.tolist(), strict=True))
         self._own_key = slot[own] * 1000 + table.card[own]

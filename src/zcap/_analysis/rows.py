@@ -25,6 +25,7 @@ _FILLED_IN = (
     "function_pct",
 )
 _LISTED = 20
+_NIGHT_S = 5 * 3600  # clocks go back between midnight and this time
 BATCH_ROWS = 20_000
 COLUMNS = (
     *("system", "cpc", "start", "card", "type", "scope", "rate", "exec_ms"),
@@ -104,6 +105,7 @@ def build_rows(activity: a.Activity, cpc: str | None, warnings: list[Remark]) ->
     """Sort out machines and repeats, and keep only the machine `cpc` if it is given."""
     table = CardTable.unpacked(activity.cards, a.CARD_COLUMNS)
     _check_figures(table, activity, warnings)
+    _share_zones(table)
     slot = find_slots(table)
     machine, machines = find_machines(table, slot, activity, warnings)
     chosen = np.arange(len(table))
@@ -119,6 +121,20 @@ def build_rows(activity: a.Activity, cpc: str | None, warnings: list[Remark]) ->
     )
     shares = estimate_shares(table, sum_pct, by_function, table.type, activity.names)
     return Rows(table, activity.names, machines, machine, slot, sum_pct, me_pct, crt_pct, shares)
+
+
+def _share_zones(table: CardTable) -> None:
+    """Give a report's rows, which have no zone, that of the nearest row that has one.
+
+    The same system's is taken first, so that its report and its SMF records count once.
+    """
+    zoned = ~np.isnan(table.utc_offset_s)
+    for rows in groups(np.flatnonzero(~zoned & (table.start_s >= 0) & zoned.any()), table.system):
+        own = zoned & (table.system == table.system[rows[0]])
+        known = np.flatnonzero(own if own.any() else zoned)
+        known = known[np.argsort(table.start_s[known], kind="stable")]
+        later = np.searchsorted(table.start_s[known], table.start_s[rows]).clip(max=len(known) - 1)
+        table.utc_offset_s[rows] = table.utc_offset_s[known[later]]
 
 
 def _choose(machines: list[Machine], cpc: str) -> int:
@@ -190,13 +206,17 @@ def _merge_repeats(
         fill = np.nonzero((agree & (~(held[targets] >= 0) & (values >= 0)).T).T)
         held[(targets[fill[0]], *fill[1:])] = values[fill]
     np.maximum.at(merged.mode, targets, table.mode[repeats])
-    if not agree.all():
-        row = repeats[~agree][0]
+    # Where the clocks went back, the busier of the two hours is all that a peak needs.
+    clashes = repeats[~agree]
+    if len(clashes) and (
+        np.ptp(table.start_s[clashes]) >= 3600 or table.start_s[clashes[0]] % 86_400 >= _NIGHT_S
+    ):
+        row = clashes[0]
         file = activity.files[table.file[row]]
         message = (
-            f"{(~agree).sum():,} rows repeat a card and interval with other figures, first at "
-            f"{file.name}, {file.unit} {table.place[row]}; the busier row is kept. This happens "
-            "when clocks go back, or when systems on two machines have one name."
+            f"{len(clashes):,} rows repeat a card and interval with other figures, first at "
+            f"{file.name}, {file.unit} {table.place[row]}; the busier row is kept. If systems "
+            "on two machines have one name, analyze their files separately."
         )
         warnings.append(Remark("conflicting_repeats", message))
     return merged, kept

@@ -1,6 +1,6 @@
 """`zcap.discover`: a site file from a site's own records."""
 
-import io
+import contextlib
 import math
 import os
 import re
@@ -8,25 +8,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cache
 from numbers import Real
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from zcap._analysis.findings import Findings, examine
 from zcap._api.analysis import PathName, path_names
-from zcap._api.context import load_context
-from zcap._api.planning import plan_options
+from zcap._api.planning import plan
 from zcap._catalog.activity import SourceFile
-from zcap._discovery import cards
-from zcap._discovery.hosts import CARD_KEYS
 from zcap._discovery.records import Records
-from zcap._discovery.result import File, Machine, Site, Workload, recorded
-from zcap._discovery.site_file import site_text
-from zcap._discovery.survey import Survey, survey
+from zcap._discovery.result import CARD_KEYS, File, Machine, Site, Workload, given, recorded
+from zcap._discovery.site_file import SiteFile
+from zcap._discovery.survey import survey
 from zcap._display import Displayed
-from zcap._errors import InputError, Remark, with_keys
+from zcap._errors import InputError, Remark
 from zcap._files import replacing
-from zcap._operations import CARD_MODES
-from zcap._readers.source import Progress, Source
+from zcap._readers.source import Progress
 from zcap._readers.usage import read_usage
+from zcap._stamps import refuse_if_edited, stamped
 from zcap._units import dotted_doubt, parse_seconds
 
 if TYPE_CHECKING:
@@ -68,14 +66,34 @@ class Discovery(Displayed):
 
         return pd.DataFrame([*self.workloads, *self.plain_channels])
 
-    def save(self, path: PathName) -> None:
-        """Write the site file, for `zcap.plan(path)`."""
-        with replacing(path) as scratch:
-            if os.path.realpath(os.path.expanduser(path)) in self._paths:
-                raise InputError(f"{path} is also an input file; choose another name.")
-            if not os.fspath(path).lower().endswith(".toml"):
+    def site_keys(self) -> dict[str, Any]:
+        """Return the site file as a dict, with a pandas Series for each figure that has times."""
+        return SiteFile(self._site, None, "load").keys()
+
+    def save(self, path: PathName, force: bool = False) -> None:
+        """Write the site file, and beside it the table of its load: site.toml and site-load.csv.
+
+        Raises InputError if either has been edited, unless `force` is true.
+        """
+        with contextlib.ExitStack() as stack:
+            scratch = stack.enter_context(replacing(path))
+            target = Path(path).expanduser()
+            # A # would start a column's title.
+            table_path = target.with_name(re.sub(r"[^\w .-]", "_", f"{target.stem}-load.csv"))
+            for written in (target, table_path):
+                if os.path.realpath(written) in self._paths:
+                    raise InputError(f"{written} is also an input file; choose another name.")
+            if target.suffix.lower() != ".toml":
                 raise InputError(f"{path} is no name for a site file; end it with .toml.")
-            scratch.write_text(site_text(self._site, os.path.dirname(path)), encoding="utf-8")
+            site = SiteFile(self._site, str(target.parent), table_path.name)
+            table = site.table.text()
+            if not force:
+                refuse_if_edited(target, {table_path: table})
+            if table:
+                stack.enter_context(replacing(table_path)).write_text(table, encoding="utf-8")
+            elif not force:  # zcap's own, from an earlier run
+                table_path.unlink(missing_ok=True)
+            scratch.write_text(stamped(site.text(), table), encoding="utf-8")
 
     def _shown(self) -> Site:
         return self._site
@@ -120,19 +138,18 @@ def find_site(
         findings = examine(activity, None) if activity.cards else None
         files = [File(file.name, file.kinds) for file in activity.files]
         full = [p if p == "-" else os.path.abspath(os.path.expanduser(p)) for p in paths]
-        found = survey(records, findings, files, full, _refusal)
+        site = survey(records, findings, files, full, _refusal, _card_load)
     except MemoryError:
         raise InputError(
             "The files do not fit in memory; give fewer systems or a shorter period at a time."
         ) from None
-    found.site.warnings += _file_warnings(activity.files, findings)
-    if doubt := dotted_doubt(window, parse_seconds):
-        found.site.warnings.append(Remark("dotted_number", f"The window {doubt}"))
-    _check_cards(found)
-    return found.site
+    site.warnings += _file_warnings(activity.files, findings)
+    return site
 
 
 def _window_s(window: str | float) -> float:
+    if doubt := dotted_doubt(window, parse_seconds):
+        raise InputError(f"The window is ambiguous: {doubt}")
     try:
         seconds = parse_seconds(window if isinstance(window, str) else f"{window}s")
     except InputError as error:
@@ -154,9 +171,9 @@ def _requests_per_connection(given: float | None) -> float | None:
 def _refusal(**options: Any) -> str | None:
     """Ask the planner itself what it cannot size, so that the site file is sure to plan."""
     try:
-        plan_options({"workload": "tls", "rate": 1, **options})
+        plan("tls", rate=1, **options)
     except InputError as error:
-        return re.split("[;,] ", str(with_keys(error)))[0]
+        return re.split("[;,] ", str(error))[0]
     return None
 
 
@@ -175,29 +192,12 @@ def _file_warnings(files: Sequence[SourceFile], findings: Findings | None) -> It
             yield Remark("damaged", f"{file.name} has {file.unlisted_damage:,} more damaged parts.")
 
 
-def _check_cards(found: Survey) -> None:
-    """Plan the site, without reading its baseline again, for the card load that it predicts."""
-    site = found.site
-    leads = {w.cpc: w for w in reversed(site.workloads) if w.existing and not w.is_idle}
-    if not (checked := [cpc for cpc in found.reports if cpc in leads]):
-        return
-    from zcap._planning.site.keys import Entry
-    from zcap._planning.site.layout import lay_out
-    from zcap._planning.site.planner import plan_of_site
-    from zcap._readers.site import read_toml
-
-    source = Source("the site", io.BytesIO(site_text(site, None).encode()), "utf-8", None)
+def _card_load(options: dict[str, Any], mode: str) -> float:
+    """Return one workload's load on the cards of one mode: none, if they cannot do its work."""
     try:
-        planned = plan_of_site(
-            lay_out(read_toml(source), Entry("", {}, {}, frozenset(), []), load_context)
-        ).workloads
-    except InputError as error:  # what was found is still worth having
-        site.warnings.append(Remark("unplanned", f"Edit this to plan it: {error}"))
-        return
-    for cpc in checked:
-        own = [workload for workload in planned if workload.cpc == cpc]
-        loads = {mode: sum(getattr(w, f"{mode}_load") for w in own) for mode in CARD_MODES}
-        site.checks += cards.checks(found.reports[cpc], leads[cpc], loads)
+        return float(plan(**options).to_dict()["cards"][mode]["load"])
+    except InputError:
+        return 0
 
 
 def _rounded(record: dict[str, Any]) -> dict[str, Any]:
@@ -205,14 +205,20 @@ def _rounded(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _machine(machine: Machine) -> dict[str, Any]:
-    figures = {key: recorded(machine.settings, key) for key in ("current_msu", *CARD_KEYS.values())}
+    keys = ("current_msu", *CARD_KEYS.values(), "cps", "hypervisor")
     return _rounded(
-        {"name": machine.name, "machine": machine.model, **figures, "systems": machine.systems}
+        {
+            "name": machine.name,
+            "machine": machine.model,
+            **{key: given(machine.settings, key) for key in keys},
+            "systems": machine.systems,
+            "assumed": [key for key, setting in machine.settings.items() if setting.assumed],
+        }
     )
 
 
 def _workload(workload: Workload) -> dict[str, Any]:
-    settings, peak = workload.settings, workload.own_peaks.get("rate")
+    settings = workload.settings
     return _rounded(
         {
             "name": workload.name,
@@ -221,14 +227,14 @@ def _workload(workload: Workload) -> dict[str, Any]:
             "lpar": workload.lpar,
             "existing": workload.existing,
             "rate": settings["rate"].value,
-            "bytes_per_sec": workload.bytes_per_sec if workload.basis != "assumed" else None,
+            "bytes_per_sec": workload.bytes_per_sec,
             "platform": recorded(settings, "platform") or "zos",
             "role": recorded(settings, "role") or ("server" if workload.kind == "tls" else None),
             **{key: recorded(settings, key) for key in _JSON_KEYS},
             "peak_start": workload.peak_start,
             "peak_seconds": workload.peak_seconds,
-            "own_peak_rate": peak and peak.per_sec,
-            "own_peak_start": peak and peak.start,
+            "own_peak_rate": settings["rate"].value,
+            "own_peak_start": workload.peak_start,
             **{f"total_{n}": workload.totals.get(n) for n in ("connections", "messages", "bytes")},
             "source": workload.source,
             "basis": workload.basis,

@@ -7,6 +7,8 @@ import typer
 
 from zcap._cli.analyze import progress_bar
 from zcap._cli.output import EncodingOption, FormatOption, Result, emit, note
+from zcap._errors import InputError
+from zcap._files import was_read
 
 
 def command(
@@ -35,6 +37,9 @@ def command(
             "--output", metavar="FILE", help="Write to FILE; with .toml, write the site file."
         ),
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a site file that someone has edited.")
+    ] = False,
 ) -> None:
     """Make a site file from SMF records, RMF reports and logs.
 
@@ -42,12 +47,13 @@ def command(
     Each FILE is recognised by its content, and may be packed with gzip:
       - an SMF dump, sent in binary with its RDWs: zERT (119-11 and 119-12),
         MQ channel accounting (116-10) and RMF (70-1 and 70-2)
-      - the logs of HAProxy, nginx and Apache, set up as docs/discover.md shows
-      - D M=CPU, D M=CORE, RMF CPU Activity, lszcrypt or zcap collect inventory
+      - the logs of HAProxy, nginx and Apache, set up as docs/logs.md shows
+      - D M=CPU, D M=CORE, and RMF's CPU Activity and Partition Data reports
+      - /proc/sysinfo, lscpu, lszcrypt or zcap collect inventory
       - any report of card load that zcap analyze reads
 
-    Rates are those of each machine's busiest interval. The site file gives each value's origin,
-    and marks what is assumed.
+    The site file gives each value's origin, and marks what is assumed. The load over time goes
+    into a table beside it: site.toml has site-load.csv.
 
     \b
     Examples:
@@ -56,7 +62,6 @@ def command(
       zcap discover examples/rmf-report.txt --format json
     """
     from zcap._api.discovery import Discovery, find_site
-    from zcap._discovery.site_file import site_text
     from zcap._reports.discovery import discovery_document
     from zcap._reports.document import Table
 
@@ -64,9 +69,6 @@ def command(
         site = find_site(files, window, encoding, advance, requests_per_connection)
     found = Discovery(site, files)
     site_file = str(output) if output and output.suffix.lower() == ".toml" else None
-
-    def save_site(scratch: Path) -> None:
-        scratch.write_text(site_text(site, str(Path(site_file or "").parent)), encoding="utf-8")
 
     def table() -> Table:
         rows = (*found.workloads, *found.plain_channels)
@@ -76,11 +78,16 @@ def command(
         document=lambda: discovery_document(site, site_file),
         data=found.to_dict,
         table=table,
-        writers={".toml": save_site},
+        writers={".toml": found.save},  # only so that an unknown extension's error lists it
         context=context,
     )
     chosen = (format_name or "").lower()
-    emit(result, format_name or ("table" if site_file else None), output)
+    if site_file:
+        if was_read(site_file):
+            raise InputError(f"--output {site_file} is also an input file; choose another name.")
+        found.save(site_file, force)
+        note(f"Wrote {site_file}")
+    emit(result, format_name, None if site_file else output)
     if chosen == "csv" or (not chosen and output and output.suffix.lower() in (".csv", ".xlsx")):
         # Rows alone have no place for what was left out of them.
         for warning in site.warnings:

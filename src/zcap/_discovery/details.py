@@ -5,12 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from zcap._discovery import records as r
+from zcap._discovery.history import Peak
 from zcap._discovery.loads import Loads, Members
-from zcap._discovery.origins import Origins, duration, readable
-from zcap._discovery.peaks import Window
+from zcap._discovery.origins import Origins
+from zcap._discovery.recordings import Events, shares
 from zcap._discovery.result import Setting, Settings
 
-_FEWEST_FOR_A_SHARE = 30  # connections in the busiest interval, or else all of them are used
+_FEWEST_FOR_A_SHARE = 30  # connections at the peak, or else all of them are used
 
 
 class Details:
@@ -19,51 +20,49 @@ class Details:
     def __init__(self, loads: Loads, origins: Origins) -> None:
         self._loads, self._origins = loads, origins
         self._by_job: dict[tuple[str | None, str], list[int]] = {}
-        for number in np.unique(loads.details["flow"]).tolist():
+        for number in loads.details_of.slices:
             if (flow := loads.flows[number]).security == r.TLS:
                 self._by_job.setdefault((flow.system, flow.name), []).append(number)
 
-    def settings(self, members: Members) -> Settings:
-        """Return the share that is resumed, and FIPS mode if most connections have it."""
-        settings = {"resumption": self._resumption(members)}
+    def settings(self, members: Members, peak: Peak) -> Settings:
+        """Return the share that is resumed at the peak, and FIPS mode if most have it."""
         spans = self._loads.details_of(self._behind(members))
+        origin = ""
+        if len(spans):
+            origin = (
+                f"{self._origins.of_files(np.unique(spans['file']).tolist())} ({r.ZERT_DETAIL})"
+            )
+        settings = {"resumption": self._resumption(members, peak, origin)}
         if self._share(spans, spans["connections"], lambda flow: flow.fips) > 0.5:
-            settings["fips"] = Setting(True, self._origin(members))
+            settings["fips"] = Setting(True, origin)
         return settings
 
-    def burst(self, members: Members) -> tuple[float, str] | None:
-        """Return the peak that the summaries' intervals smooth away: its rate, and in words."""
-        if not (found := self._behind(members)):
+    def burst(self, members: Members) -> Peak | None:
+        """Return the peak that the summaries' intervals smooth away."""
+        if not len(spans := self._loads.details_of(self._behind(members))):
             return None
-        peak = self._loads.detailed_peak(found)
-        start = readable(self._loads.start(found[0], peak.window))
-        return peak.per_sec, (
-            f"{peak.per_sec:,.1f}/s, for {duration(peak.window.length_s)} from {start}"
-        )
+        return Events(spans, self._loads.window_s).series(spans, "connections").peak
 
-    def _resumption(self, members: Members) -> Setting:
-        loads = self._loads
-        # Each flow weighs as it does at the peak, or overall if none connected then.
-        choices = loads.rates["connections"][members], loads.totals["connections"][members]
-        weights = next((choice for choice in choices if choice.any()), np.ones(len(members)))
-        shares = np.array([self._resumed(number) for number in members])
-        if not weights[told := ~np.isnan(shares)].any():
-            by_zert = loads.flows[members[0]].ports
-            return Setting(
-                0.0, "only zERT's subtype 11 has it" if by_zert else "unrecorded", assumed=True
-            )
+    def _resumption(self, members: Members, peak: Peak, origin: str) -> Setting:
+        loads, spans = self._loads, self._loads.spans_of(members)
+        opened = spans["connections"] * shares(spans, peak.start_s, peak.length_s)
+        weights = loads.by_flow(spans, opened)[members] if opened.any() else np.ones(len(members))
+        resumed = np.array([self._resumed(number, peak) for number in members])
+        if not weights[told := ~np.isnan(resumed)].any():
+            hint = ", as zERT's subtype 11 would" * bool(loads.flows[members[0]].ports)
+            why = f"No record shows resumed sessions{hint}, so every handshake counts as full."
+            return Setting(0.0, assumed=why)
         rest = "connections that it does not cover count as full" * bool(weights[~told].any())
-        origin = self._origin(members) if self._behind(members) else ""
-        return Setting(float(weights[told] @ shares[told] / weights.sum()), origin, remark=rest)
+        return Setting(float(weights[told] @ resumed[told] / weights.sum()), origin, remark=rest)
 
-    def _resumed(self, number: int) -> float:
+    def _resumed(self, number: int, peak: Peak) -> float:
         """Return the share of one flow that is resumed, or NaN."""
         loads = self._loads
         if (resumed := loads.flows[number].resumed) is not None:
             return float(resumed)
         typed = [n for n in self._behind([number]) if loads.flows[n].resumed is not None]
         spans = loads.details_of(typed)
-        opened = spans["connections"] * loads.window(number).shares(spans)
+        opened = spans["connections"] * shares(spans, peak.start_s, peak.length_s)
         if opened.sum() < _FEWEST_FOR_A_SHARE:
             opened = spans["connections"]
         return self._share(spans, opened, lambda flow: flow.resumed)
@@ -81,10 +80,3 @@ class Details:
             found = [number for number in found if flows[number].is_part_of(summary)]
             behind += [n for n in found if flows[n].cipher == summary.cipher] or found
         return r.distinct(behind)
-
-    def _origin(self, members: Members) -> str:
-        found = self._behind(members)
-        spans = self._loads.details_of(found)
-        files = self._origins.of_files(np.unique(spans["file"]).tolist())
-        since = self._loads.start(found[0], Window.around(spans))
-        return f"{files} ({r.ZERT_DETAIL}), recorded from {readable(since)}"

@@ -73,11 +73,6 @@ def _first(flows: Iterable[r.Flow]) -> r.Flow | None:
     return next(iter(flows), None)
 
 
-def is_older(flow: r.Flow) -> bool:
-    """Tell a protocol from before TLS 1.2."""
-    return flow.protocol not in (None, "1.2", "1.3")
-
-
 def protocol_name(flow: r.Flow) -> str:
     protocol = flow.protocol or r.suite(flow.cipher).get("protocol", "")
     return f"TLS {protocol}" if protocol[:1].isdigit() else protocol
@@ -89,37 +84,45 @@ def tls_settings(flow: r.Flow, refusal: Refusal) -> Settings | str:
     An origin that is empty stands for the flow's own records.
     """
     if flow.security == r.PLAIN and flow.initiator:
-        protocol, cipher = ("1.2", "009D") if refusal(protocol="1.3") else ("1.3", "1302")
-        return {
-            "protocol": Setting(protocol, "the channel has no TLS today", assumed=True),
-            "cipher": Setting(cipher, "give the CipherSpec that it would have", assumed=True),
-            "key_type": Setting("rsa", "it has no certificate yet", assumed=True),
-            "key_bits": Setting(2048, "it has no certificate yet", assumed=True),
-        }
+        why = "The channel has no TLS today, so TLS 1.3 with an RSA 2048 key is assumed."
+        usual = {"protocol": "1.3", "cipher": "1302", "key_type": "rsa", "key_bits": 2048}
+        return {key: Setting(value, assumed=why) for key, value in usual.items()}
     if flow.security != r.TLS:
         return flow.security
-    if not (suite := r.suite(flow.cipher)):
-        return f"unknown cipher {flow.cipher or ''}".strip()
+    logged = flow.source in r.LOGS
+    no_record = "The log does not show" if logged else "No record shows"
+    cipher, guess = flow.cipher, ""
+    if logged and not cipher:
+        cipher = "1302" if flow.protocol in (None, "1.3") else "C030"
+        guess = f"{no_record} the cipher, so {r.suite(cipher)['iana_name']} is assumed."
+    if not (suite := r.suite(cipher)):
+        return f"unknown cipher {cipher or ''}".strip()
     if flow.key_type and flow.key_type not in _KEY_SIZES:
         return f"{flow.key_type.upper()} key"
-    older = f"recorded as {protocol_name(flow)}, and sized as 1.2" if is_older(flow) else ""
+    older = flow.protocol not in (None, "1.2", "1.3")
     settings = {
-        "protocol": Setting(suite["protocol"], "", remark=older),
-        "cipher": Setting(suite["code"], "", remark=suite["iana_name"]),
+        "protocol": Setting(
+            suite["protocol"],
+            assumed=guess * (not flow.protocol),
+            remark=f"recorded as {protocol_name(flow)}, and sized as 1.2" * older,
+        ),
+        "cipher": Setting(suite["code"], assumed=guess, remark=suite["iana_name"]),
     }
-    if flow.source in r.LOGS:
+    if logged:
         settings = {"platform": Setting("linux", "a web server's log"), **settings}
     if flow.role == r.CLIENT and not flow.initiator:
-        settings["role"] = Setting(r.CLIENT, "", remark="the other end has the private key")
-    key_type = suite["key_type"] or flow.key_type or "rsa"
-    unrecorded = (
-        "a log does not show the key" if flow.source in r.LOGS else "no record shows the key"
-    )
-    known = bool(suite["key_type"] or flow.key_type)
-    settings["key_type"] = Setting(key_type, "" if known else unrecorded, assumed=not known)
+        settings["role"] = Setting(r.CLIENT, remark="the other end has the private key")
+    known = (suite["key_type"] if flow.cipher else None) or flow.key_type
+    key_type = known or "rsa"
+    usual_key = f"{key_type.upper()} {_USUAL_BITS[key_type]}"
+    unseen_key = f"{no_record} the certificate's key, so {usual_key} is assumed."
+    settings["key_type"] = Setting(key_type, assumed=unseen_key * (not known))
+    if flow.client_auth is None:
+        why = f"{no_record} whether clients present certificates, so none are assumed."
+        settings["client_auth"] = Setting(False, assumed=why)
     for name in ("client_auth", "fips"):
         if getattr(flow, name):
-            settings[name] = Setting(True, "")
+            settings[name] = Setting(True)
 
     def refused(**more: object) -> str | None:
         return refusal(**{key: setting.value for key, setting in settings.items()}, **more)
@@ -131,15 +134,14 @@ def tls_settings(flow: r.Flow, refusal: Refusal) -> Settings | str:
         if not (bits := next((size for size in larger if not refused(key_bits=size)), None)):
             return f"{key_type.upper()} key of {flow.key_bits} bits"
         rounded = f"recorded as {flow.key_bits}, which has no figure" * (bits != flow.key_bits)
-        settings["key_bits"] = Setting(bits, "", remark=rounded)
+        settings["key_bits"] = Setting(bits, remark=rounded)
     else:
-        advice = f"{unrecorded}; see the certificate"
-        settings["key_bits"] = Setting(_USUAL_BITS[key_type], advice, assumed=True)
+        settings["key_bits"] = Setting(_USUAL_BITS[key_type], assumed=unseen_key)
     if suite["key_exchange"] == "ecdhe":
         curve = _CURVES.get(flow.curve or "", flow.curve or "").lower()
         if curve and not refused(curve=curve):
-            settings["curve"] = Setting(curve, "")
+            settings["curve"] = Setting(curve)
         else:
-            lack = f"{flow.curve} has no figure" if curve else "no record shows the curve"
-            settings["curve"] = Setting(_USUAL_CURVE, lack, assumed=True)
+            lack = f"zcap has no figure for {flow.curve}" if curve else f"{no_record} the curve"
+            settings["curve"] = Setting(_USUAL_CURVE, assumed=f"{lack}, so P-256 is assumed.")
     return settings

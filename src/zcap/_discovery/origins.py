@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from zcap._discovery import records as r
+from zcap._discovery.clocks import Zone
 from zcap._errors import either
 
 _NAMED_FILES = 2
@@ -17,14 +18,18 @@ class Origins:
 
     def of_files(self, files: Iterable[int]) -> str:
         """Name files without their folders, which may be users' homes."""
-        names = r.distinct(PurePath(self.names[file]).name for file in files)
+        names = r.distinct(PurePath(self.names[file]).name for file in dict.fromkeys(files))
         if len(names) > _NAMED_FILES + 1:
             names[_NAMED_FILES:] = [f"{len(names) - _NAMED_FILES} more"]
         return either(names, "and")
 
     def of_sighting(self, seen: r.Sighting) -> str:
-        when = "" if seen.start_s is None else f", {readable(r.iso_time(seen.start_s))}"
-        return f"{self.of_files([seen.file])} ({seen.source}){when}"
+        return f"{self.of_files([seen.file])} ({seen.source})"
+
+
+def local_time(utc_s: float, zone: Zone, in_utc: bool = False) -> str:
+    """Write a time in ISO 8601 by the local clock, or mark it as UTC if no zone is known."""
+    return zone.moment(utc_s).replace(tzinfo=None).isoformat() + "+00:00" * (in_utc > zone.known)
 
 
 def readable(iso_time: str | None) -> str:

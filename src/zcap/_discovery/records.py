@@ -2,27 +2,29 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from zcap._discovery.clocks import EPOCH as EPOCH
+from zcap._discovery.clocks import Clocks
 from zcap._errors import Remark
 from zcap._files import data_rows
 
 ZERT_SUMMARY, ZERT_DETAIL, MQ_CHANNELS = "SMF 119-12", "SMF 119-11", "SMF 116-10"
 CPU_RECORD, CPU_REPORT, CPU_DISPLAY = "SMF 70-1", "RMF CPU Activity", "console display"
-INVENTORY = "collect inventory"
+PARTITIONS = "RMF Partition Data"
+INVENTORY, LSZCRYPT, SYSINFO, LSCPU = "collect inventory", "lszcrypt", "/proc/sysinfo", "lscpu"
+FROM_LINUX = (INVENTORY, LSZCRYPT, SYSINFO, LSCPU)
 NGINX, APACHE, HAPROXY, HTTPSLOG = "nginx log", "Apache log", "HAProxy log", "HAProxy httpslog"
 LOGS = (NGINX, APACHE, HAPROXY, HTTPSLOG)
 BY_SECOND = (ZERT_DETAIL, *LOGS)  # the others have intervals of their own
-IN_UTC = (ZERT_DETAIL, NGINX, APACHE, HAPROXY)  # the others give local time
+IN_UTC = (ZERT_DETAIL, MQ_CHANNELS, NGINX, APACHE, HAPROXY)  # the others give local time
 
 TLS, FAILED, SSH, IPSEC, PLAIN = "TLS", "failed TLS handshakes", "SSH", "IPsec", "no encryption"
 SERVER, CLIENT = "server", "client"
-EPOCH = datetime(1970, 1, 1)
 _STEPS_S = (1, 5, 15, 60, 300, 900)  # each divides the next
 _MOST_LOG_SPANS = 800_000
 
@@ -36,6 +38,7 @@ SPAN = np.dtype(
         ("connections", "f4"),  # that were opened in the span
         ("held", "f4"),  # that were open at its end
         ("messages", "f4"),  # MQ's messages, or a web server's requests
+        ("group", "u4"),  # a client's session; once those are added up, their interval
         ("bytes", "f8"),
         ("identity", "u8"),
     ]
@@ -64,6 +67,7 @@ class Flow:
     initiator: str | None = None  # the job that runs a channel
     stack: int | None = None  # stands for the TCP/IP stack that wrote its summaries
     named_for_user: bool = False  # its job's name may hold a user's id
+    assumed: tuple[tuple[str, str], ...] = ()  # keys of a workload, each with a sentence on why
 
     @property
     def recorder(self) -> tuple[str, str | None, str | int | None]:
@@ -87,11 +91,17 @@ class Sighting:
     cpc: str | None = None
     system: str | None = None
     lpars: tuple[str, ...] = ()
-    start_s: float | None = None
+    start_s: float | None = None  # by the local clock
+    utc_offset_s: float | None = None
+    length_s: float | None = None
     msu: float | None = None  # in use
     whole_machine: bool = False  # whether `msu` is that of every LPAR
     cards: tuple[tuple[int, str], ...] | None = None  # number and mode
     emulated: bool = False
+    cores: int = 0  # that one Linux has
+    lpar_cores: int = 0
+    guest: str | None = None
+    hypervisor: str | None = None
 
 
 class Records:
@@ -102,7 +112,7 @@ class Records:
         self.requests_per_connection = requests_per_connection  # where a log cannot tell
         self.flows: dict[Flow, int] = {}
         self.sightings: list[Sighting] = []
-        self.utc_offsets_s: dict[str | None, float] = {}  # local time less UTC, by system
+        self.clocks = Clocks()
         self.warnings: list[Remark] = []
         self.additions = 0  # rises with all that is added
         self._parts: list[Spans] = []
@@ -178,11 +188,6 @@ def _suites() -> dict[str, dict[str, str]]:
 def suite(name: str | None) -> dict[str, str]:
     """Return a cipher suite's row of data/ciphers.csv, which is empty for an unknown suite."""
     return _suites().get(name or "", {})
-
-
-def iso_time(seconds: float, in_utc: bool = False) -> str:
-    """Write seconds since 1970 in ISO 8601, without the fraction."""
-    return (EPOCH + timedelta(seconds=int(seconds + 0.1))).isoformat() + "+00:00" * in_utc
 
 
 def distinct(values: Iterable[Any]) -> list[Any]:

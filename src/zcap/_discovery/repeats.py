@@ -1,31 +1,32 @@
 """Counting once what several records, files or kinds of record tell of."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from zcap._discovery import records as r
-from zcap._discovery.peaks import Window, amounts
-from zcap._errors import Remark, either
+from zcap._discovery.clocks import Zone
+from zcap._discovery.recordings import amounts, extent
 
 _SHORT_S = 10  # a connection that lasts no longer is counted in the second of its start
 _WRITING_SHARE, _LONGEST_WRITING_S = 0.1, 120  # how far one interval's records may be spread
 _SAME_LOG = 0.9  # of the seconds that two logs share
+_NIGHT_S = 5 * 3600  # clocks go back between midnight and this time
 _FRAMING = 0.1  # zERT's bytes may include TLS's own, which MQ's do not
 _PROTECTIONS = (r.TLS, r.FAILED, r.SSH, r.IPSEC, r.PLAIN)  # the best known first
 
 
 @dataclass
 class Traffic:
-    """Spans in which each connection counts once."""
+    """Spans in UTC, in which each connection counts once."""
 
     flows: Sequence[r.Flow]
     spans: r.Spans
     details: r.Spans  # of single connections that summaries count too
-    warnings: list[Remark]
     written_s: dict[Hashable, NDArray[np.float64]]  # when each recorder of those wrote, in order
 
     def of(self, chosen: Sequence[bool]) -> r.Spans:
@@ -33,10 +34,9 @@ class Traffic:
         return self.spans.compress(np.array(chosen, bool)[self.spans["flow"]])
 
 
-def count_once(records: r.Records, names: Sequence[str]) -> Traffic:
-    """Merge repeats, and add up each flow's clients. `names` are those of the files."""
+def count_once(records: r.Records, zones: Mapping[str | None, Zone]) -> Traffic:
+    """Merge repeats, and add up each flow's clients. `zones` has that of each flow's system."""
     flows, spans = list(records.flows), records.take_spans()
-    warnings = records.warnings
     recorders = {flow.recorder: None for flow in flows}
     parts = []
     written_s: dict[Hashable, NDArray[np.float64]] = {}
@@ -47,14 +47,17 @@ def count_once(records: r.Records, names: Sequence[str]) -> Traffic:
         if not len(part):
             continue
         if source in r.LOGS:
-            parts.append(_without_copies(part, names, warnings))
+            part = _without_copies(part)
         elif source == r.ZERT_DETAIL:
             written_s[recorder] = np.sort(part["start_s"] + part["length_s"])
-            parts.append(_connections(_joined(part, flows)))
+            part = _connections(_joined(part, flows))
         else:
-            parts.append(_intervals(_without_repeats(part, source, system, warnings)))
+            part = _intervals(_without_repeats(part), source not in r.IN_UTC)
+        if source not in r.IN_UTC:
+            part["start_s"] = zones[system].to_utc(part["start_s"], part["group"] % 2)
+        parts.append(part)
     del spans
-    traffic = Traffic(flows, r.joined(parts), r.joined([]), warnings, written_s)
+    traffic = Traffic(flows, r.joined(parts), r.joined([]), written_s)
     if any(summarised := _summarised(flows)):
         traffic.details = traffic.of(summarised)
         traffic.spans = traffic.of([not known for known in summarised])
@@ -62,19 +65,17 @@ def count_once(records: r.Records, names: Sequence[str]) -> Traffic:
     return traffic
 
 
-def _without_repeats(
-    spans: r.Spans, source: str, system: str | None, warnings: list[Remark]
-) -> r.Spans:
+def _without_repeats(spans: r.Spans) -> r.Spans:
     if np.diff(np.sort(spans["identity"])).all():
         return spans
-    kept: r.Spans = spans[np.sort(np.unique(spans["identity"], return_index=True)[1])]
-    message = f"{len(spans) - len(kept):,} entries of {source} from {system} are given twice"
-    warnings.append(Remark("counted_once", f"{message}, and count once."))
-    return kept
+    return spans.take(np.sort(np.unique(spans["identity"], return_index=True)[1]))
 
 
-def _intervals(spans: r.Spans) -> r.Spans:
-    """Add up the records of each interval, which take some moments to write."""
+def _intervals(spans: r.Spans, by_local_clock: bool) -> r.Spans:
+    """Add up the records of each interval, which take some moments to write.
+
+    Each interval gets a number in `group`, which is odd for one that the clocks repeated.
+    """
     ends, which = np.unique(np.round(spans["start_s"] + spans["length_s"], 2), return_inverse=True)
     longest = np.ones(len(ends), np.float32)  # no rate is taken over less than a second
     np.maximum.at(longest, which, spans["length_s"].copy())
@@ -87,9 +88,27 @@ def _intervals(spans: r.Spans) -> r.Spans:
         lengths[-1] = max(lengths[-1], length)
         slots.append(len(lengths) - 1)
     slot = np.array(slots)[which]
-    spans["length_s"] = np.array(lengths)[slot]
-    spans["start_s"] = (np.array(first_ends) - lengths)[slot]
-    return r.added_up(spans, slot)
+    length_s, end_s = np.array(lengths)[slot], np.array(first_ends)[slot]
+    number = 2 * slot
+    if by_local_clock:
+        night = np.flatnonzero((end_s % 86_400 < _NIGHT_S) & (spans["length_s"] > length_s / 2))
+        number[night] += _after_clocks_went_back(slot[night], spans["group"][night])
+    spans["start_s"], spans["length_s"], spans["group"] = end_s - length_s, length_s, number
+    return r.added_up(spans, number)
+
+
+def _after_clocks_went_back(slot: NDArray[np.int64], session: NDArray[Any]) -> NDArray[np.bool_]:
+    """Tell records of a second interval with the same times: a session has only one in each."""
+    _, firsts, which, counts = np.unique(slot << 32 | session, True, True, True)
+    place = np.arange(len(slot))
+    again = firsts[which] != place
+    # A session that is in only one of the two goes by its place in the dump.
+    turn = np.full(slot.max(initial=0) + 1, len(slot))
+    np.minimum.at(turn, slot[again], place[again])
+    second = np.where(counts[which] > 1, again, place > turn[slot])
+    # Among very many sessions, a few share their number by chance.
+    doubled: NDArray[np.bool_] = 1000 * np.bincount(slot, again) > np.bincount(slot)
+    return second & doubled[slot]
 
 
 def _joined(spans: r.Spans, flows: Sequence[r.Flow]) -> r.Spans:
@@ -122,7 +141,7 @@ def _connections(joined: r.Spans) -> r.Spans:
     return r.joined([joined, flowing])
 
 
-def _without_copies(spans: r.Spans, names: Sequence[str], warnings: list[Remark]) -> r.Spans:
+def _without_copies(spans: r.Spans) -> r.Spans:
     """Where two files hold the same stretch of one log, keep the fuller for each second."""
     files = np.unique(spans["file"]).tolist()
     if len(files) == 1:
@@ -144,8 +163,6 @@ def _without_copies(spans: r.Spans, names: Sequence[str], warnings: list[Remark]
         fuller = ours[1, mine] >= theirs[1, yours]
         for file, lost in ((other, shared[fuller]), (one, shared[~fuller])):
             dropped[rows[file]] |= np.isin(spans["start_s"][rows[file]], lost)
-        message = f"{names[one]} and {names[other]} hold the same lines for {until - since + 1:,} s"
-        warnings.append(Remark("counted_once", f"{message}, which count once."))
     return spans.compress(~dropped)
 
 
@@ -174,7 +191,7 @@ def _summarised(flows: Sequence[r.Flow]) -> list[bool]:
 
 def _leave_channels_to_mq(traffic: Traffic) -> None:
     """Keep of zERT's view of a channel initiator only what MQ's accounting does not explain."""
-    flows, jobs = traffic.flows, []
+    flows = traffic.flows
     for system, job, cipher in _initiators(flows):
         seen = [
             (f.security, f.system, f.name, f.cipher) == (r.TLS, system, job, cipher)
@@ -186,28 +203,21 @@ def _leave_channels_to_mq(traffic: Traffic) -> None:
         views = traffic.spans[rows], traffic.of(channels)
         if not all(map(len, views)):
             continue
-        jobs.append(job)
-        periods = [Window.around(view) for view in views]
-        since, until = max(p.start_s for p in periods), min(p.end_s for p in periods)
+        periods = [extent(view) for view in views]
+        since, until = max(start for start, _ in periods), min(end for _, end in periods)
         if until > since:
-            periods = [Window(since, until - since)] * 2
+            periods = [(since, until)] * 2
         for name in ("connections", "held", "bytes"):
             if name != "held":  # which follows the connections
                 whole, known = (
-                    amounts(view, view[name], period.start_s, period.end_s) / period.length_s
-                    for view, period in zip(views, periods, strict=True)
+                    amounts(view, view[name], start, end) / (end - start)
+                    for view, (start, end) in zip(views, periods, strict=True)
                 )
                 left = 1 - known / whole if whole else 0
             traffic.spans[name][rows] *= left if left > _FRAMING else 0
         traffic.spans = traffic.spans[
             ~rows | (traffic.spans["connections"] > 0) | (traffic.spans["bytes"] > 0)
         ]
-    if jobs:
-        message = (
-            f"zERT and MQ both record the channels of {either(r.distinct(jobs), 'and')}. They are "
-            "sized from MQ's records, and only what those do not explain is left under the job."
-        )
-        traffic.warnings.append(Remark("counted_once", message))
 
 
 def _initiators(flows: Sequence[r.Flow]) -> Iterator[tuple[str | None, str, str | None]]:

@@ -4,9 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from zcap._discovery import records as r
+from zcap._discovery.clocks import Zone
+from zcap._discovery.history import History
 from zcap._discovery.origins import volume
 from zcap._errors import Remark
 
+CARD_KEYS = {"accelerator": "accelerators", "coprocessor": "coprocessors", "ep11": "ep11_cards"}
 _NOT_TLS = (r.FAILED, r.SSH, r.IPSEC, r.PLAIN)
 _NOTABLE_SHARE = 0.01
 
@@ -15,9 +18,11 @@ _NOTABLE_SHARE = 0.01
 class Setting:
     """One key of a site file, and the comment beside it."""
 
-    value: Any
-    origin: str
-    assumed: bool = False  # no record gives it
+    value: Any  # the peak of a series; None leaves the key out
+    origin: str = ""
+    assumed: str = ""  # a sentence on why it is a guess
+    series: History | None = None
+    unit: str = ""  # of the series
     remark: str = ""  # which follows the origin
     switched_off: str = ""  # why the file has it only as a comment
 
@@ -25,17 +30,14 @@ class Setting:
 Settings = dict[str, Setting]
 
 
+def given(settings: Settings, key: str) -> Any:
+    """Return a key's value, or None if there is none."""
+    return settings[key].value if key in settings else None
+
+
 def recorded(settings: Settings, key: str) -> Any:
     """Return a key's value, or None unless a record gives it."""
-    return settings[key].value if key in settings and not settings[key].assumed else None
-
-
-@dataclass(frozen=True)
-class OwnPeak:
-    """The most of one of a workload's figures, at any time."""
-
-    per_sec: float
-    start: str | None
+    return None if key in settings and settings[key].assumed else given(settings, key)
 
 
 @dataclass
@@ -48,21 +50,24 @@ class Workload:
     kind: str  # tls or mq-channel
     source: str
     settings: Settings
-    peak_start: str | None = None  # of the interval that its rates are from
+    peak_start: str | None = None  # of its rate
     peak_seconds: float | None = None
-    own_peaks: dict[str, OwnPeak] = field(default_factory=dict)  # by key
     totals: dict[str, int] = field(default_factory=dict)
-    bytes_per_sec: float = 0
-    remarks: list[str] = field(default_factory=list)
+    traffic: History | None = None  # bytes a second
+    remark: str = ""
     qualifiers: tuple[str, ...] = ()  # words that may tell it from others of its name
     basis: str = "measured"
     existing: bool = True  # false for a plain channel, sized as if it had TLS
-    refusal: str = ""  # why its machine cannot plan it, though a later one can
+
+    @property
+    def bytes_per_sec(self) -> float | None:
+        """The peak of its traffic."""
+        return self.traffic.peak.value if self.traffic else None if self.basis == "assumed" else 0
 
     @property
     def is_idle(self) -> bool:
-        """Whether it did nothing in the machine's busiest interval."""
-        return not (self.settings["rate"].value or recorded(self.settings, "bytes_per_sec"))
+        """Whether it did nothing at any time."""
+        return not (self.settings["rate"].value or given(self.settings, "bytes_per_sec"))
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,7 @@ class CardCheck:
     predicted_load: float
     measured_load: float
     measured_start: str | None
-    same_interval: bool  # or else the measured load is that of the cards' own peak
+    same_interval: bool  # or else the predicted load is that of the workloads' own peaks
 
 
 @dataclass
@@ -96,6 +101,10 @@ class Machine:
     settings: Settings  # a baseline is the paths as they were given
     model: str | None = None  # as recorded, even where zcap cannot plan it
     systems: list[str] = field(default_factory=list)
+
+    @property
+    def is_linux(self) -> bool:
+        return "platform" in self.settings
 
 
 @dataclass(frozen=True)
@@ -109,12 +118,16 @@ class File:
 @dataclass
 class Site:
     files: list[File]
-    machines: list[Machine]
-    workloads: list[Workload]
-    unsized: list[Unsized]
+    zone: Zone  # in which its table gives times
     warnings: list[Remark]
+    machines: list[Machine] = field(default_factory=list)
+    workloads: list[Workload] = field(default_factory=list)
+    unsized: list[Unsized] = field(default_factory=list)
     checks: list[CardCheck] = field(default_factory=list)
-    refused: list[Workload] = field(default_factory=list)  # which are among the unsized too
+
+    @property
+    def tables(self) -> list[Machine | Workload]:
+        return [*self.machines, *self.workloads]
 
     @property
     def left_out(self) -> str:

@@ -20,7 +20,7 @@ USES = {
     "discovery": "to `zcap discover`",
 }
 HOW_TO_REPORT = "run the RMF Postprocessor with REPORTS(CRYPTO), as examples/rmf-report.jcl does"
-HOW_TO_LOG = "set the server's log up as docs/discover.md shows"
+HOW_TO_LOG = "set the server's log up as docs/logs.md shows"
 SEND_WITH_RDW = "in binary after `quote site rdw`"
 _AS_TEXT = "copy its text into a text file"
 _UNPACK = "unpack it, or pack it with gzip"
@@ -90,6 +90,7 @@ def _table(*titles: str) -> Test:
 
 
 _MEASUREMENTS = {"measurements": "measurement_files:read_text"}
+_LINUX_MACHINE = "usage.linux_machine:read_linux_machine"
 _MEASURE = "instead run `openssl speed -elapsed"
 _OWN_RESULT = "give the files that it was made from"
 _OWN_PLAN = "put your changes in the site file or in the options"
@@ -161,7 +162,7 @@ FORMATS = (
     Format(
         "lszcrypt's list of cards",
         has(r"CARD\.DOM(AIN)?\s+TYPE|^[> \t]*[0-9a-f]{2}\s+CEX\d+[ACP]\s+(Accel|CCA-|EP11-)"),
-        {"activity": "activity.linux:read_listings", "discovery": "usage:read_card_list"},
+        {"activity": "activity.linux:read_listings", "discovery": _LINUX_MACHINE},
     ),
     Format(
         "icastats output",
@@ -206,8 +207,13 @@ FORMATS = (
     ),
     Format(
         "a description of a machine",
-        has(r"CPC\s+SI\s*=|CPC CAPACITY|ONLINE\s+LPAR BUSY"),
+        has(r"(?i)CPC\s+SI\s*=|CPC\s+CAPACITY|ONLINE\s+LPAR\s+BUSY|MVS\s+PARTITION\s+NAME"),
         {"discovery": "usage:read_reports"},
+    ),
+    Format(
+        "Linux's description of its machine",
+        has(r"^\W*(Manufacturer:\s+IBM|Machine\s+type:\s+\d{4}\s*$|Vendor\s+ID:\s+IBM/S390)"),
+        {"discovery": _LINUX_MACHINE},
     ),
     Format(
         "the output of `zcap collect inventory`",
@@ -282,6 +288,11 @@ FORMATS = (
         "HAProxy's `show info`, which has no ciphers or times",
         has(r"^CumSslConns:"),
         advice=HOW_TO_LOG,
+    ),
+    Format(
+        "MQ's DISPLAY CHSTATUS, which has no rates over time",
+        has(r"CH(ANNEL|STATUS)\(.{1,48}\)(?s:.{0,2000}?)\b(BYTSSENT|MSGS|STATUS)\("),
+        advice="give `zcap discover` a dump of MQ's channel accounting, SMF 116-10",
     ),
     Format(
         "mqsmfcsv's table of channels, which has no intervals",

@@ -1,14 +1,32 @@
 """Displays, CPU reports and records, card lists and inventories. All here are made up."""
 
 import json
+import re
 from datetime import timedelta
 
 import made_up_rmf
 import made_up_usage as made
 import pytest
 from made_up_usage import TEN, codes, cpu, cpu_report, display, found
+from places import ROOT
+
+import zcap
 
 LATER = TEN + timedelta(minutes=15)
+CASES = ROOT / "tests" / "fixtures" / "machines"
+PARTITIONS, SYSINFO = (
+    (CASES / name).read_text("utf-8") for name in ("rmf-partition-data.txt", "proc-sysinfo.txt")
+)
+LSCPU = """\
+Architecture:          s390x
+CPU(s):                12
+  On-line CPU(s) list: 0-5,8,9
+Vendor ID:             IBM/S390
+  Machine type:        3931
+  Thread(s) per core:  2
+Hypervisor:            PR/SM
+Hypervisor vendor:     IBM
+"""
 LSZCRYPT = """\
 CARD.DOM TYPE  MODE        STATUS     REQUESTS
 ----------------------------------------------
@@ -34,20 +52,25 @@ def test_a_display_gives_the_capacity_model_and_nothing_else(tmp_path):
         "accelerators": None,
         "coprocessors": None,
         "ep11_cards": None,
+        "cps": None,
+        "hypervisor": None,
         "systems": [],
+        "assumed": ["current_msu", "accelerators"],
     }
 
 
 def test_a_cpu_report_gives_the_lpars_msu_at_its_peak(tmp_path):
     result = found(tmp_path, cpu_report([40, 10]) + cpu_report([90, 70, 40], LATER))
     assert result.machines[0]["current_msu"] == pytest.approx(914 * 2 / 4)  # no zIIP counts
-    assert "partial_msu" in codes(result)
+    assert "current_msu" in result.machines[0]["assumed"]
 
 
 def test_lpars_add_up_within_one_interval_and_a_repeat_does_not(tmp_path):
     first, second = cpu_report([50, 50]), cpu_report([50], system="PRD2")
     later = cpu_report([60], LATER, system="PRD2")
-    assert machine(tmp_path, first, second + later, first)["current_msu"] == 914 * 1.5 / 4
+    assert machine(tmp_path, first, second, first)["current_msu"] == 914 * 1.5 / 4
+    # An LPAR with no report for some time counts at its peak then.
+    assert machine(tmp_path, first, second + later)["current_msu"] == 914 * 1.6 / 4
 
 
 def test_a_report_with_carriage_control(tmp_path):
@@ -83,7 +106,7 @@ def test_cpu_records_give_every_lpars_msu_once(tmp_path):
     (only,) = result.machines
     assert only["machine"] == "8561-704"
     assert only["current_msu"] == pytest.approx(914 * 2 / 4, rel=1e-3)
-    assert "partial_msu" not in codes(result)
+    assert "current_msu" not in only["assumed"]
     assert "unverified_format" in codes(result)
 
 
@@ -95,7 +118,7 @@ def test_the_pieces_of_a_split_record_add_up(tmp_path):
 def test_with_no_partition_data_the_lpars_average_is_taken(tmp_path):
     result = found(tmp_path, [cpu({}, average=123)])
     assert result.machines[0]["current_msu"] == 123
-    assert "partial_msu" in codes(result)
+    assert "current_msu" in result.machines[0]["assumed"]
 
 
 @pytest.mark.parametrize(
@@ -117,6 +140,7 @@ def test_lszcrypt_gives_cards_and_no_baseline(tmp_path):
     assert [result.machines[0][key] for key in ("accelerators", "coprocessors")] == [1, 1]
     result.save(tmp_path / "site.toml")
     assert "\nbaseline" not in (tmp_path / "site.toml").read_text("utf-8")
+    assert "baseline" in result.machines[0]["assumed"]  # they are not known to be idle
 
 
 @pytest.mark.parametrize("shape", ["json", "csv", "table"])
@@ -156,16 +180,108 @@ def test_systems_go_to_their_machines_by_serial_number(tmp_path):
         ("EAST", "PRD2"),
         ("PRD3", "PRD3"),
     ]
-    assert "no_model" in codes(result)
+    assert ["machine" in m["assumed"] for m in result.machines] == [False, False, True]
 
 
 def test_systems_that_no_file_places_are_assumed_on_the_only_machine(tmp_path):
     result = found(tmp_path, [made.summary(system=s) for s in ("PRD1", "SYSB")], display())
     assert [workload["cpc"] for workload in result.workloads] == ["CPC1", "CPC1"]
-    assert any("which machine runs SYSB," in warning.message for warning in result.warnings)
+    assert ["cpc" in workload["assumed"] for workload in result.workloads] == [False, True]
 
 
 def test_the_latest_model_is_taken(tmp_path):
     result = found(tmp_path, cpu_report([1], LATER, model="8561-705"), cpu_report([1]))
     assert result.machines[0]["machine"] == "8561-705"
-    assert "model_changed" in codes(result)
+
+
+def test_work_follows_its_system_to_the_machine_that_replaced_another(tmp_path):
+    week_on = TEN + timedelta(days=7)
+    records = [
+        cpu({"PRD1": [("CP", 1)] * 4}),
+        made.summary(connections=1800),
+        cpu({"PRD1": [("CP", 1)]}, week_on, model="3931-704", serial="999", msu=1000),
+        made.summary(start=week_on),
+    ]
+    result = found(tmp_path, records)
+    (only,) = result.machines
+    assert (only["machine"], only["current_msu"]) == ("3931-704", pytest.approx(250, rel=1e-3))
+    assert [(w["cpc"], w["rate"]) for w in result.workloads] == [(only["name"], 2)]
+    assert "machine_changed" in codes(result)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PARTITIONS,
+        PARTITIONS.replace("SYSTEM ID", "System ID").replace("TOTAL", "Total"),
+        PARTITIONS.replace("PRDB      A   500", "PRDB      A N DED"),
+        PARTITIONS + "PRDA  A  400  0  99  NO  0.0  2  IIP  00.30.00.000  00.30.00.000\n",
+        "".join(f"0{line}" for line in PARTITIONS.splitlines(True)),
+    ],
+    ids=["plain", "mixed case", "boost and dedicated", "zIIPs", "carriage control"],
+)
+def test_the_partition_data_report_gives_every_lpars_msu(tmp_path, text):
+    only = machine(tmp_path, text)
+    assert (only["machine"], only["current_msu"]) == ("8561-708", 422 + 506 + 84)
+    assert "current_msu" not in only["assumed"]
+
+
+@pytest.mark.parametrize(
+    "text", [PARTITIONS.partition("TSTA")[0], PARTITIONS.replace("506", "5?6")]
+)
+def test_a_broken_partition_data_report_leaves_the_lpars_own_msu(tmp_path, text):
+    result = found(tmp_path, text)
+    assert result.machines[0]["current_msu"] == 1687 * 2 / 8
+    assert "current_msu" in result.machines[0]["assumed"]
+    assert "damaged" in codes(result)
+
+
+@pytest.mark.parametrize("name", ["rmf-cpu-mixed-case.txt", "rmf-cpu-second-piece-cut.txt"])
+def test_a_cpu_report_as_it_is_pasted(name):
+    result = zcap.discover(CASES / name)
+    assert [(m["machine"], m["current_msu"]) for m in result.machines] == [("8561-708", 421.75)]
+    assert "Linux" not in str(result)
+
+
+def linux(tmp_path, *contents):
+    only = machine(tmp_path, *contents)
+    return only["machine"], only["cps"], only["hypervisor"]
+
+
+def test_sysinfo_gives_the_machine_and_the_guests_ifls(tmp_path):
+    assert linux(tmp_path, SYSINFO) == ("3931-LA1", 2, "zvm")
+    assert linux(tmp_path, SYSINFO.partition("VM00")[0]) == ("3931-LA1", 6, "lpar")
+
+
+def test_guests_add_up_once_each_and_to_no_more_than_their_lpar(tmp_path):
+    guests = [SYSINFO.replace("WEB01", f"WEB0{n}") for n in (1, 1, 2, 3, 4)]
+    assert linux(tmp_path, *guests[:3])[1] == 4
+    assert linux(tmp_path, "\n".join(guests))[1] == 6
+
+
+def test_lscpu_gives_the_cores_that_are_online_unless_sysinfo_does(tmp_path):
+    assert linux(tmp_path, LSCPU) == ("3931", 4, "lpar")
+    assert linux(tmp_path, LSCPU, SYSINFO) == ("3931-LA1", 2, "zvm")
+
+
+def test_a_log_and_sysinfo_make_a_site_that_says_nothing_of_zos(tmp_path):
+    log = [made.log_line("nginx", TEN + timedelta(seconds=n), n, 1) for n in range(9)]
+    result = found(tmp_path, log, SYSINFO + "\n" + LSZCRYPT)
+    assert [(m["name"], m["accelerators"]) for m in result.machines] == [("LNXA", 1)]
+    assert "cpc" not in result.workloads[0]["assumed"]
+    result.save(path := tmp_path / "site.toml")
+    assert not re.search("ICSF|RMF|SMF|MSU|zERT", str(result) + path.read_text("utf-8"))
+    installed = zcap.plan(path).to_dict()["orders"][0]["installed"]
+    assert (installed["ifls"], installed["accelerators"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("CHANNEL(HUB.TO.BRANCH)  CHLTYPE(SDR)\nBYTSSENT(737280000)\n", "CHSTATUS.*SMF 116-10"),
+        ("Name: HAProxy\nCumSslConns: 1800000\n", "HAProxy's `show info`"),
+    ],
+)
+def test_a_status_display_is_named(tmp_path, text, advice):
+    with pytest.raises(zcap.InputError, match=advice):
+        found(tmp_path, text)

@@ -55,3 +55,28 @@ def test_zert_keeps_only_what_the_channels_do_not_explain(tmp_path, seen_by_zert
     assert by_name["TO.BRANCH"]["bytes_per_sec"] == pytest.approx(12e6 / 900)
     rest = by_name.get("QM01CHIN:1414")
     assert (rest and (rest["rate"], round(rest["bytes_per_sec"]))) == (left and (0, left))
+
+
+@pytest.mark.parametrize(("kind", "client_auth"), [(7, True), (3, True), (1, None)])
+def test_a_peers_certificate_is_a_clients_only_on_an_inbound_channel(tmp_path, kind, client_auth):
+    result = found(tmp_path, [accounting([channel(kind=kind, stopped=True, peer_serial=9)])])
+    assert [workload["client_auth"] for workload in result.workloads] == [client_auth] * 2
+
+
+@pytest.mark.parametrize(("kind", "expected"), [(7, (20, 400)), (3, (10, 800))])
+def test_a_client_channel_counts_its_buffers(tmp_path, kind, expected):
+    section = channel(messages=9000, volume=7_200_000, kind=kind, buffers=(9000, 9000))
+    (workload,) = found(tmp_path, [accounting([section])]).workloads
+    assert (workload["rate"], workload["message_size"]) == expected
+
+
+def test_a_nights_large_messages_are_not_lost_in_the_mean_size(tmp_path):
+    night = made.TEN.replace(hour=2)
+    records = [accounting([channel(messages=900, volume=9 * 10**8)], night)]
+    records += [
+        accounting([channel(messages=900_000, volume=9 * 10**7)], night.replace(hour=h))
+        for h in range(8, 18)
+    ]
+    (workload,) = found(tmp_path, records).workloads
+    assert (workload["rate"], workload["bytes_per_sec"]) == (1000, 1e6)
+    assert "message_size" in workload["assumed"]

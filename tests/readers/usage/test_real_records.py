@@ -36,14 +36,14 @@ def test_every_channel_section_matches_mqsmfcsv():
     with open_source(DUMP) as source:
         records = [record for batch in smf_batches(source) for _, record in batch.of_type(116, 10)]
     assert len(expected) == 23
-    assert [section for record in records for section in channels(record)] == expected
+    assert [section[:-1] for record in records for section in channels(record)] == expected
 
 
 def test_the_dump_has_one_plain_channel():
     result = zcap.discover(DUMP)
     assert (result.workloads, result.unsized) == ([], [])
     totals = [result.plain_channels[0][f"total_{n}"] for n in ("connections", "messages", "bytes")]
-    assert totals == [22, 2299, 1_045_176 + 695_728]
+    assert totals == [22, 4741, 1_045_176 + 695_728]
 
 
 @pytest.mark.parametrize("name", ["nginx", "apache", "haproxy-custom", "haproxy-httpslog"])

@@ -76,10 +76,9 @@ def test_a_very_long_log_is_kept_in_longer_steps_and_loses_nothing(tmp_path, mon
     assert [(w["rate"], w["total_messages"]) for w in result.workloads] == [(2, 1800)]
 
 
-def test_a_log_shorter_than_the_window_says_so(tmp_path):
+def test_a_log_shorter_than_the_window_is_divided_by_its_own_length(tmp_path):
     result = found(tmp_path, traffic("nginx", 12))
-    assert result.workloads[0]["rate"] == 0.2
-    assert any("give --window 6s" in warning.message for warning in result.warnings)
+    assert result.workloads[0]["rate"] == 2
 
 
 def test_a_port_that_comes_back_after_a_minute_is_a_new_connection(tmp_path):
@@ -162,7 +161,6 @@ def test_overlapping_copies_count_once(tmp_path, server):
     lines = traffic(server)
     result = found(tmp_path, lines[:250], lines[100:], lines)
     assert [(w["rate"], w["total_messages"]) for w in result.workloads] == [(2, 360)]
-    assert "counted_once" in codes(result)
 
 
 def test_two_servers_add_up(tmp_path):

@@ -163,3 +163,8 @@ def test_a_job_that_serves_and_calls_one_port_has_each_roles_resumption(tmp_path
     records = [summary(), summary(calls=True), detail(1), detail(2, role=1, resumed=True)]
     shares = {w["role"]: w["resumption"] for w in found(tmp_path, records).workloads}
     assert shares == {"server": 0, "client": 1}
+
+
+def test_within_one_host_only_the_handshake_counts(tmp_path):
+    (workload,) = found(tmp_path, [detail(1, flags=0x40, volume=10**9)]).workloads
+    assert (workload["total_connections"], workload["total_bytes"]) == (1, 0)

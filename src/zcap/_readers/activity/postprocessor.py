@@ -84,6 +84,16 @@ def heading_of(text: str) -> tuple[str | None, datetime | None]:
     return system[1] if system else None, start
 
 
+def length_of(text: str) -> float:
+    """Return the seconds of the interval in the heading of any report's page, or NaN."""
+    if not (length := _LENGTH.search(text)):
+        return nan
+    large, middle, small = map(int, length.groups())
+    if len(length[3]) == 2:  # hhh.mm.ss, where other reports have mm.ss.ttt
+        return 3600 * large + 60 * middle + small
+    return 60 * large + middle + small / 1000
+
+
 class Postprocessor:
     """Takes the lines of crypto pages, and keeps its place from one page to the next."""
 
@@ -243,19 +253,14 @@ class Postprocessor:
             self._icsf = IcsfSection(self._activity, self._figures, self._interval)
 
     def _read_heading(self, number: int, text: str) -> None:
-        (system, start), length = heading_of(text), _LENGTH.search(text)
-        length_s = nan
-        if length:
-            large, middle, small = map(int, length.groups())
-            in_hours = len(length[3]) == 2  # hhh.mm.ss, where other reports have mm.ss.ttt
-            length_s = 3600 * large + 60 * middle + small if in_hours else 60 * large + middle
-            length_s += 0 if in_hours else small / 1000
+        (system, start), length_s = heading_of(text), length_of(text)
+        length = length_s >= 0
         if not (system and start and length):
             lacks = "system" if start and length else "interval" if start else "date and time"
             self._activity.damaged(
                 number, f"the page's heading is missing or damaged, so its rows have no {lacks}."
             )
-        identity = (system, start, length and length[0])
+        identity = (system, start, length and length_s)
         if identity != self._identity or not start:
             self._end_section()
             self._identity, self._seen = identity, set()

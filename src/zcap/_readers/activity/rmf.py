@@ -39,9 +39,13 @@ def read_rmf(
     # Every page repeats its title, banners and column titles, so each is recognised only once.
     rules: set[str] = set()
     repeated: dict[str, Callable[[int], None]] = {}
-    on_screen = margined = False
+    on_screen = margined = mixed = False
     others: dict[str, None] = {}
     for first, text in source.line_batches():
+        # A crypto screen's title is in mixed case, but no report is read by its case.
+        mixed = mixed or "System ID" in text or "Lpar Busy" in text
+        if mixed and not (on_screen or TITLE.search(text)):
+            text = text.upper()
         for read in readers:
             read(first, text)
         if text.isspace() or not (report.reading or on_screen or _OF_INTEREST.search(text)):

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 from zcap._catalog import activity as a
 from zcap._errors import either
@@ -107,7 +107,7 @@ def _product(record: bytes) -> bytes:
 
 
 def interval_of(record: bytes) -> tuple[datetime, float]:
-    """Return the local start of an RMF record's interval, and its length in seconds."""
+    """Return the start of an RMF record's interval, with any zone, and its length in seconds."""
     product = _product(record)
     time, date, length = (_packed(product[at : at + 4]) for at in (10, 14, 18))
     length_s = length // 100_000 * 60 + length % 100_000 / 1000
@@ -115,7 +115,16 @@ def interval_of(record: bytes) -> tuple[datetime, float]:
     hour, minute, second = time // 10_000, time // 100 % 100, time % 100
     if not (length_s and 1 <= day <= 366 and year < 200 and hour < 24 and max(minute, second) < 60):
         raise DamageError("its date, time or interval is impossible")
-    return datetime(1900 + year, 1, 1, hour, minute, second) + timedelta(day - 1), length_s
+    start = datetime(1900 + year, 1, 1, hour, minute, second, tzinfo=_zone(product))
+    return start + timedelta(day - 1), length_s
+
+
+def _zone(product: bytes) -> timezone | None:
+    """Read SMF70LGO. A zone of 0 is believed only if the record also has its end in GMT."""
+    quarter_hours = round(int.from_bytes(product[60:68], signed=True) / 4_096_000_000 / 900)
+    if abs(quarter_hours) > 14 * 4 or not (quarter_hours or any(product[80:88])):
+        return None
+    return timezone(timedelta(minutes=15 * quarter_hours))
 
 
 def _read_record(

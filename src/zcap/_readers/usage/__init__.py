@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from zcap._catalog.activity import Activity
 from zcap._discovery import records as r
 from zcap._errors import InputError
-from zcap._operations import CARD_MODES
 from zcap._readers.activity import describe
-from zcap._readers.activity.linux import listed_cards
 from zcap._readers.activity.rmf import read_rmf
 from zcap._readers.activity.smf import read_smf
 from zcap._readers.formats import WrongFileError, read_as
@@ -19,7 +17,7 @@ from zcap._readers.usage.zert import ZertReader
 
 _ACCEPTED = (
     "give an SMF dump (examples/discover/smf-dump.jcl makes one), an RMF report, the output of "
-    "D M=CPU or a web server's log"
+    "D M=CPU, /proc/sysinfo or a web server's log"
 )
 _UNKNOWN_TEXT = f"text in no format that zcap reads; {_ACCEPTED}"
 
@@ -70,21 +68,6 @@ def read_reports(source: Source, activity: Activity, records: r.Records) -> None
     machines = MachineText(source.file, len(activity.files) - 1, records)
     read_rmf(source, activity, [machines.read])
     machines.close()
-
-
-def read_card_list(source: Source, activity: Activity, records: r.Records) -> None:
-    """Read lszcrypt's cards. It has no load, so it is no baseline."""
-    cards = []
-    for card in listed_cards(source):
-        activity.found("lszcrypt")
-        if card.status != "online" or card.mode < 0:
-            state = "of an unknown mode" if card.status == "online" else card.status
-            activity.damaged(card.line, f"card {card.card} is {state}, so it is left out.")
-        else:
-            cards.append((card.card, CARD_MODES[card.mode]))
-    if source.file.kinds:
-        number = len(activity.files) - 1
-        records.add_sighting(r.Sighting("lszcrypt", number, cards=tuple(cards)))
 
 
 def _read_card_reports(source: Source, activity: Activity, records: r.Records) -> None:

@@ -33,7 +33,7 @@ class CpuReader:
 
     def __init__(self, file: SourceFile, number: int, records: r.Records) -> None:
         self._file, self._number, self._records = file, number, records
-        self._intervals: dict[tuple[str, float], _Interval] = {}
+        self._intervals: dict[tuple[str, float, float | None], _Interval] = {}
         self._seen: set[int] = set()
 
     def read(self, batch: Batch) -> None:
@@ -50,7 +50,7 @@ class CpuReader:
 
     def close(self) -> None:
         """Turn each interval into a sighting."""
-        for (system, start_s), interval in self._intervals.items():
+        for (system, start_s, offset_s), interval in self._intervals.items():
             control = interval.control
             model = f"{control[:2].hex()}-{ebcdic(control[8:24])}"
             known = re.fullmatch(rf"\d{{4}}-{CAPACITY_MODEL}", model)
@@ -69,6 +69,8 @@ class CpuReader:
                 system=system,
                 lpars=tuple(interval.lpars),
                 start_s=start_s,
+                utc_offset_s=offset_s,
+                length_s=interval.length_s,
                 # With no partition data, there is only this LPAR's four-hour average.
                 msu=msu if whole else _number(control, 36) or None,
                 whole_machine=whole,
@@ -83,7 +85,15 @@ class CpuReader:
         )
         if any(len(section) < 16 for section in (*processors, *types)):
             raise DamageError("a section is too short")
-        key = ebcdic(record[14:18]), (start - r.EPOCH).total_seconds()
+        system, start_s = (
+            ebcdic(record[14:18]),
+            (start.replace(tzinfo=None) - r.EPOCH).total_seconds(),
+        )
+        offset_s = None
+        if (ahead := start.utcoffset()) is not None:
+            offset_s = ahead.total_seconds()
+            self._records.clocks.note(system, start_s - offset_s, offset_s)
+        key = system, start_s, offset_s
         interval = self._intervals.setdefault(key, _Interval(offset, length_s))
         interval.control = interval.control or b"".join(control[:1])
         interval.lpars += [ebcdic(partition[:8]) for partition in partitions]

@@ -1,4 +1,4 @@
-"""Text that names a machine: console displays, RMF CPU Activity and `zcap collect inventory`."""
+"""Text that names a machine: console displays, RMF's CPU reports and `zcap collect inventory`."""
 
 import csv
 import json
@@ -11,12 +11,12 @@ from zcap._catalog.activity import Activity, SourceFile
 from zcap._discovery import records as r
 from zcap._errors import InputError
 from zcap._operations import CARD_MODES
-from zcap._readers.activity.postprocessor import heading_of
+from zcap._readers.activity.postprocessor import heading_of, length_of
 from zcap._readers.columns import snake_case
 from zcap._readers.source import Source
 
 CAPACITY_MODEL = r"[4-7A-Z][0-9A-Z][0-9]"
-_OF_INTEREST = re.compile(r"CPC (?:SI|NAME|CAPACITY)|LP +NAME|LPAR +BUSY|C +P +U +A|RESPONSE=")
+_OF_INTEREST = re.compile(r"CPC\s+(?:SI|NAME|CAP)|LP +NAME|LPAR\s+BUSY|MVS\s+PARTITION|RESPONSE=")
 _CPC_SI = re.compile(rf"CPC\s+SI\s*=\s*0*(\d{{4}})\.({CAPACITY_MODEL})\.\w+\.\w+\.(\w*)")
 _DISPLAY_NAMES = {
     "cpc": re.compile(r"CPC\s+NAME\s*=\s*(\S+)"),
@@ -27,6 +27,10 @@ _TYPE = re.compile(r"[^A-Z]*CPU\s+(\d{4})\s+CPC\s+CAPACITY\s+(\d{1,6}\b)?")
 _SERIAL = re.compile(r"SEQUENCE\s+CODE\s+(\w+)")
 _MODEL = re.compile(rf"[^A-Z]*MODEL\s+({CAPACITY_MODEL})\b")
 _CP_ROW = re.compile(r"[^A-Z]{0,60}?([0-9A-F]{1,4})\s+CP\s(.*)")
+_TOTAL = re.compile(r"[^A-Z]*TOTAL\s*(?:/\s*AVERAGE|\s[0-9])")
+_PARTITION_OF_CPS = re.compile(r"\sCP\s+\S+[.:]\S+[.:]")  # its dispatch time follows the type
+# A name, the status, perhaps a boost, the weight, and the MSU that are defined and that are used.
+_PARTITION = re.compile(r"[01\W]*?([A-Z$#@]\S*)\s+A\s+(?:[A-Z]\s+)?\S+\s+\d+\*?\s+(\d{1,6})\s")
 _BUSY = re.compile(r"\s*(\d{1,3}\.\d+)\s+(\d{1,3}\.\d+|-+)\s")
 
 
@@ -37,18 +41,20 @@ def cps_of(model: str) -> int:
 
 @dataclass
 class _Report:
-    """One system's CPU Activity in one interval."""
+    """One system's CPU Activity, or its Partition Data Report, in one interval."""
 
     sighting: r.Sighting
     machine_type: str = ""
     rating_msu: int = 0
     busy: dict[int, float] = field(default_factory=dict)  # the share of each logical CP
+    partitions: dict[str, int] = field(default_factory=dict)  # the MSU of each
+    line: int = 0
     complete: bool = True  # no row is missing
     totalled: bool = False  # the CPs' rows are over
 
 
 class MachineText:
-    """Finds displays and CPU Activity reports among any other lines of one file."""
+    """Finds displays and CPU reports among any other lines of one file."""
 
     def __init__(self, file: SourceFile, number: int, records: r.Records) -> None:
         self._file, self._number, self._records = file, number, records
@@ -61,24 +67,35 @@ class MachineText:
         """Take a run of lines, given the number of the first."""
         reading = self._report and not self._report.totalled
         if not (reading or _OF_INTEREST.search(text)):
-            self._heading = text[max(text.rfind("SYSTEM ID"), 0) :][:400]
+            if (at := text.rfind("SYSTEM ID")) >= 0:
+                self._heading = text[at:][:400]
             return
         for number, line in enumerate(text.splitlines(), first):
             if "=" in line:
                 self._read_display(line)
-            self._read_report(number, line)
+            self._read_report(number, " ".join(line.split()))
 
     def close(self) -> None:
         """Finish the report that is being read."""
         report, self._report = self._report, None
         if report is None:
             return
-        self._file.found(r.CPU_REPORT)
-        sighting, msu = report.sighting, None
-        cps = cps_of(sighting.model) if sighting.model else 0
-        if report.complete and report.busy and report.rating_msu and cps:
-            msu = report.rating_msu * sum(report.busy.values()) / cps
-        self._records.add_sighting(replace(sighting, msu=msu))
+        sighting = report.sighting
+        self._file.found(sighting.source)
+        if sighting.whole_machine and not report.totalled:
+            self._file.damaged(
+                report.line, "this Partition Data Report is cut off: no MSU is taken."
+            )
+        elif sighting.whole_machine and report.complete:
+            msu = sum(report.partitions.values())
+            sighting = replace(sighting, msu=msu, lpars=tuple(report.partitions))
+        elif report.complete and report.busy and report.rating_msu and sighting.model:
+            cps_in_use, cps = sum(report.busy.values()), cps_of(sighting.model)
+            sighting = replace(sighting, msu=report.rating_msu * cps_in_use / cps if cps else None)
+        if sighting.model or sighting.serial or sighting.system or sighting.msu is not None:
+            self._records.add_sighting(sighting)
+        else:
+            self._file.damaged(report.line, "this CPU report has no heading, and is left out.")
 
     def _read_display(self, line: str) -> None:
         if match := _RESPONSE.search(line):
@@ -102,15 +119,25 @@ class MachineText:
         report = self._report
         if "SYSTEM ID" in line:
             self._heading = line
-        elif "RPT VERSION" in line:
+        elif "VERSION" in line or "CONVERTED" in line:
             self._heading += f"\n{line}"
         elif "CPU" in line and (match := _TYPE.match(line)):
-            serial = _SERIAL.search(line)
-            self._start(match[1], int(match[2] or 0), serial[1].lstrip("0") if serial else "")
+            code = "".join(_SERIAL.findall(line)[:1])
+            seen = r.Sighting(r.CPU_REPORT, self._number, serial=code.lstrip("0") or None)
+            self._start(_Report(seen, match[1], int(match[2] or 0), line=number))
         elif "LPAR BUSY" in line and "ONLINE" in line and (not report or report.totalled):
-            self._start("", 0, "")
+            self._start(_Report(r.Sighting(r.CPU_REPORT, self._number), line=number))
+        elif "MVS PARTITION NAME" in line:
+            seen = r.Sighting(r.PARTITIONS, self._number, whole_machine=True)
+            self._start(_Report(seen, line=number))
         elif not report or report.totalled:
             return
+        elif _TOTAL.match(line):
+            report.totalled = bool(report.partitions or not report.sighting.whole_machine)
+        elif line == "...":
+            report.complete = False
+        elif report.sighting.whole_machine:
+            self._read_partition(report, number, line)
         elif report.machine_type and (match := _MODEL.match(line)):
             model = f"{report.machine_type}-{match[1]}"
             report.sighting = replace(report.sighting, model=model)
@@ -122,24 +149,34 @@ class MachineText:
             elif not re.match(r"\s*(OFFLINE|-+\s)", row[2]):
                 report.complete = False
                 self._file.damaged(number, "a CP's row is damaged, so its interval gives no MSU.")
-        elif line.strip() == "...":
-            report.complete = False
-        elif "TOTAL/AVERAGE" in line:
-            report.totalled = True
 
-    def _start(self, machine_type: str, rating_msu: int, serial: str) -> None:
-        system, start = heading_of(self._heading)
+    def _read_partition(self, report: _Report, number: int, line: str) -> None:
+        if not _PARTITION_OF_CPS.search(line):
+            return
+        if row := _PARTITION.match(line):
+            report.partitions[row[1]] = int(row[2])
+        else:
+            report.complete = False
+            self._file.damaged(number, "a partition's row is damaged, so its report gives no MSU.")
+
+    def _start(self, report: _Report) -> None:
+        (system, start), length_s = heading_of(self._heading), length_of(self._heading)
         start_s = None if start is None else (start - r.EPOCH).total_seconds()
+        seen = replace(report.sighting, system=system, start_s=start_s)
+        seen = replace(seen, length_s=length_s if length_s > 0 else None)
         self._heading = ""
-        if self._report and not self._report.totalled and start_s is not None:
-            shown = self._report.sighting
-            if (shown.system, shown.start_s) == (system, start_s):
+        if (last := self._report) and (last.sighting.system, last.sighting.start_s) == (
+            system,
+            start_s,
+        ):
+            if last.sighting.source != seen.source:  # only the CPU's page names the machine
+                seen = replace(
+                    seen, model=last.sighting.model, serial=seen.serial or last.sighting.serial
+                )
+            elif start and not last.totalled:
                 return  # the same report goes on, on its next page
         self.close()
-        sighting = r.Sighting(
-            r.CPU_REPORT, self._number, serial=serial or None, system=system, start_s=start_s
-        )
-        self._report = _Report(sighting, machine_type, rating_msu)
+        self._report = replace(report, sighting=seen)
 
 
 def read_inventory(source: Source, activity: Activity, records: r.Records) -> None:

@@ -9,13 +9,15 @@ import numpy as np
 from zcap._catalog.activity import SourceFile
 from zcap._discovery import records as r
 from zcap._readers.smf_records import Batch, DamageError, ebcdic, located
-from zcap._readers.usage.smf_fields import TOD_PER_S, local_offset_s, tod_seconds
+from zcap._readers.usage.smf_fields import TOD_PER_S, tod_seconds
 
 _INTERVAL = struct.Struct(">16xQ12xQQ")  # of QWHS: its end in UTC, local start, and duration
 _CHANNEL = struct.Struct(">4x4s8x20sxB58xQ12xI12xII20xQQ96x8s16xI")  # of QCST
 _EYECATCHER = "QCST".encode("cp037")
 _CALLERS = (1, 4, 9)  # sender, requester and cluster sender, which are TLS's clients
+_SERVER_CONNECTION = 7
 _LONGEST_INTERVAL_S = 25 * 3600
+_YEAR_2100_S = 4_102_444_800
 _MOST_BYTES_PER_SEC = 1e11
 
 
@@ -32,6 +34,13 @@ class Channel(NamedTuple):
     bytes_received: int
     has_peer_certificate: bool
     cipher: int
+    serves_clients: bool
+
+    @property
+    def sends(self) -> int:
+        """What TLS works on: messages, or a client's buffers, as each call has a reply."""
+        buffers = self.buffers_sent + self.buffers_received
+        return max(buffers * self.serves_clients, self.messages)
 
 
 def channels(record: bytes) -> Iterator[Channel]:
@@ -54,6 +63,7 @@ def channels(record: bytes) -> Iterator[Channel]:
             into,
             certified,
             cipher,
+            kind == _SERVER_CONNECTION,
         )
 
 
@@ -97,12 +107,12 @@ class MqReader:
         if len(header) < _INTERVAL.size:
             raise DamageError("it has no whole header")
         end, start, duration = _INTERVAL.unpack_from(header)
-        start_s, length_s = tod_seconds(start), duration / TOD_PER_S
-        if start_s < 0 or not 0 < length_s <= _LONGEST_INTERVAL_S:
+        length_s = duration / TOD_PER_S
+        local_s, start_s = tod_seconds(start), tod_seconds(end) - length_s
+        if not 0 <= start_s < _YEAR_2100_S or not 0 < length_s <= _LONGEST_INTERVAL_S:
             raise DamageError("its interval is impossible")
         system, manager = ebcdic(record[14:18]), ebcdic(record[18:22])
-        ahead_s = start_s + length_s - tod_seconds(end)
-        self._records.utc_offsets_s.setdefault(system, local_offset_s(ahead_s))
+        self._records.clocks.note(system, start_s, local_s - start_s)
         for channel in channels(record):
             volume = channel.bytes_sent + channel.bytes_received
             if volume > _MOST_BYTES_PER_SEC * max(length_s, 1):
@@ -114,7 +124,9 @@ class MqReader:
                 security=r.TLS if channel.cipher or channel.has_peer_certificate else r.PLAIN,
                 role=r.CLIENT if channel.calls_out else r.SERVER,
                 cipher=f"{channel.cipher:04X}" if channel.cipher else None,
+                # A caller always sees the other end's certificate, and is not told of its own.
+                client_auth=None if channel.calls_out else channel.has_peer_certificate,
                 initiator=f"{manager}CHIN",
             )
             number = self._records.number(flow)
-            yield number, start_s, length_s, channel.stopped, channel.messages, volume
+            yield number, start_s, length_s, channel.stopped, channel.sends, volume

@@ -11,7 +11,6 @@ from zcap._discovery.records import EPOCH
 
 TOD_PER_S = 4_096_000_000
 _TOD_EPOCH_S = (EPOCH - datetime(1900, 1, 1)).total_seconds()
-_ZONE_STEP_S, _FARTHEST_ZONE_S = 900, 14 * 3600
 _MIXERS = np.random.PCG64(119).random_raw(64) | np.uint64(1)
 
 Fields = NDArray[Any]  # an array of one `layout`
@@ -26,11 +25,6 @@ def layout(size: int, **fields: tuple[int, Any]) -> np.dtype[Any]:
 def tod_seconds(clock: int) -> float:
     """Turn a value of the TOD clock into seconds since 1970."""
     return clock / TOD_PER_S - _TOD_EPOCH_S
-
-
-def local_offset_s(ahead_s: float) -> float:
-    """Return the time zone that puts local time about so far ahead of UTC, or 0 if none does."""
-    return _ZONE_STEP_S * round(ahead_s / _ZONE_STEP_S) if abs(ahead_s) <= _FARTHEST_ZONE_S else 0
 
 
 def seconds_since_1970(dates: NDArray[Any], hundredths: NDArray[Any]) -> NDArray[np.float64]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from zcap._catalog.activity import SourceFile
 from zcap._discovery import records as r
+from zcap._discovery.clocks import QUARTER_HOUR_S
 from zcap._errors import InputError
 from zcap._readers.smf_records import Batch, ebcdic
 from zcap._readers.usage import zert_flows as z
@@ -20,7 +21,6 @@ from zcap._readers.usage.smf_fields import (
     Fields,
     digest,
     layout,
-    local_offset_s,
     seconds_since_1970,
 )
 
@@ -91,6 +91,8 @@ _DETAIL_TLS = layout(
 )
 _LONGEST_INTERVAL_S = 25 * 3600
 _MOST_BYTES_PER_SEC, _MOST_CONNECTIONS_PER_SEC, _MOST_HELD = 1e11, 1e6, 1e7
+_BYPASSED = 0x40  # in subtype 11: both ends are on one host, so AT-TLS encrypts no data
+_SESSION_WORDS = slice(1, 13)  # of a summary: its job, addresses, ports and session id
 _WIDELY, _FEWEST_TO_REFUSE = 0.25, 3
 
 Flags = NDArray[np.bool_]
@@ -191,6 +193,8 @@ class ZertReader:
             connections=opened,
             held=last["held"],
             bytes=got + sent,
+            group=digest(alike, *common.view("u8").reshape(len(common), -1).T[_SESSION_WORDS])
+            >> 32,
             identity=digest(written, digest(common)),
         )
         self._records.add_spans(spans.compress(checks.sound))
@@ -208,6 +212,7 @@ class ZertReader:
         volume = np.where(closed, common["got"].astype(float) + common["sent"], 0)
         seconds = np.maximum(end_s - start_s, 1)
         checks.require(volume <= _MOST_BYTES_PER_SEC * seconds, "its rates are impossibly high")
+        volume[(common["flags"] & _BYPASSED > 0) & (common["protections"] & z.TLS > 0)] = 0
         key = _keys(batch, header, common, 3, _DETAIL_TLS, checks)
         # Before z/OS 3.2 only TLS says which end this is. A server's port is usually the lower.
         local, remote, flags = common["local_port"], common["remote_port"], common["flags"]
@@ -238,9 +243,11 @@ class ZertReader:
         # A connection's times are in UTC, and its record is written at once, in local time.
         ahead_s = seconds_since_1970(header["date"], header["time"]) - end_s
         dated = checks.sound & (event != 2) & ~np.isnan(ahead_s)
-        for system in np.unique(header["system"][dated]):
-            offset_s = local_offset_s(np.median(ahead_s[dated & (header["system"] == system)]))
-            self._records.utc_offsets_s.setdefault(ebcdic(bytes(system)), offset_s)
+        quarters = end_s[dated] // QUARTER_HOUR_S
+        systems, ahead_s = header["system"][dated], ahead_s[dated]
+        for at in np.unique(systems.view("u4") + 1j * quarters, return_index=True)[1].tolist():
+            since_s = quarters[at] * QUARTER_HOUR_S
+            self._records.clocks.note(ebcdic(bytes(systems[at])), since_s, ahead_s[at])
 
     def _flows_of(self, key: Fields, checks: _Checks) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return each record's flow, and the digest of its key."""
