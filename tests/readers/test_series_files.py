@@ -139,6 +139,20 @@ def test_systems_add_though_their_stamps_differ_and_their_total_does_not(read):
     assert series.values.tolist() == [120] * 3
 
 
+def test_rows_of_one_time_with_equal_figures_are_not_taken_for_copies(read):
+    def both(first, second):
+        return "".join(hourly("code,req/s", f"{code},5", f"{code},5") for code in (first, second))
+
+    assert read(both("2xx", "5xx")).values.tolist() == [10, 10]
+    with pytest.raises(InputError, match="row 2 has the same time"):
+        read(both(200, 500), "#req")
+
+
+def test_a_duration_is_not_the_time_of_day(read):
+    text = "Day,Length,Time,n\n2026-03-02,00:15:00,06:00,900\n2026-03-02,00:15:00,06:15,1800\n"
+    assert read(text, per="interval").values.tolist() == [1, 2]
+
+
 def test_a_container_that_was_replaced_is_not_counted_on(read):
     text = hourly("pod,req/s", "a,1", "a,2", "b,3", "b,4") + hourly("pod,req/s", *["c,10"] * 4)
     assert read(text).values.tolist() == [11, 12, 13, 14]
@@ -161,6 +175,9 @@ def test_a_count_before_a_gap_is_over_one_step(read):
     ("text", "message"),
     [
         (hourly("req/s", 1, "lots"), "row 3, column req/s: 'lots' is not a number"),
+        (hourly("req/s", "#REF!", 1), "row 2, column req/s: '#REF!' is not a number"),
+        (hourly("req/s", 1, 2, 3).replace("2026-03-02 06:00", "x"), "row 2: 'x' is not a date"),
+        (hourly("req/s", 1, 2) + "03/04/2026 07:00,3\n", "row 4: '03/04/2026' is not a date"),
         (hourly("req/s", 1, -5), "row 3, column req/s: -5 is not a load"),
         (hourly("req/s", 1, "inf"), "row 3, column req/s: inf is not a load"),
         (hourly("req/s", 1, "1,540"), "row 3: it has more cells"),

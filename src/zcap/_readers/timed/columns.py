@@ -17,9 +17,9 @@ from zcap._models.series import (
     timeline_of,
     usual_step_s,
 )
-from zcap._readers.grids import check_limit, text_cell
+from zcap._readers.grids import check_limit
 from zcap._readers.table import TOTAL
-from zcap._readers.timed.figures import BLANKS, FIGURE, PER_INTERVAL, read_figures, title_unit
+from zcap._readers.timed.figures import PER_INTERVAL, read_figures, title_unit
 from zcap._readers.timed.stamps import CellError
 from zcap._readers.timed.tables import TimedTable
 
@@ -45,7 +45,7 @@ def choose_column(tables: Sequence[TimedTable], file: str, wanted: str) -> tuple
     whole = [key for key in titles if key[0].titles[key[1]].casefold() == part.casefold()]
     if len(exact or whole) == 1:
         return (exact or whole)[0]
-    offered = [key for key in titles if _holds_figures(*key)]
+    offered = [key for key in titles if key[1] in key[0].figure_columns and titles[key] != _SPAN]
     fitting = [key for key in offered if part.casefold() in titles[key].casefold()]
     fitting = [key for key in fitting if not part and titles[key].lower() in _VALUE] or fitting
     if len(fitting) == 1:
@@ -62,14 +62,6 @@ def choose_column(tables: Sequence[TimedTable], file: str, wanted: str) -> tuple
         f"{file} has {problem if part else 'several columns of figures'}; it has {listed}. "
         f"Name one by its title or a unique part of it, as in {file}#TITLE."
     )
-
-
-def _holds_figures(table: TimedTable, column: int) -> bool:
-    cells = table.cells[column].dropna()
-    texts = (text_cell(str(cell)).text for cell in cells.iloc[:1000])
-    first = next((text for text in texts if text.lower() not in BLANKS), "")
-    address = first.count(".") > 2 or ":" in first
-    return table.titles[column] != _SPAN and bool(FIGURE.fullmatch(first)) and not address
 
 
 def read_column(
@@ -122,7 +114,7 @@ def _rows_by_label(table: TimedTable, column: int) -> list[Rows]:
     all_are_labels = table.titles[column].lower() in _VALUE
     labels = []
     for other in table.titles:
-        if other != column and (all_are_labels or not _holds_figures(table, other)):
+        if other != column and (all_are_labels or other not in table.figure_columns):
             codes, different = pd.factorize(table.cells[other])
             differs = np.diff(codes[order]) != 0
             telling = differs[apart_s == 0].any() or differs[together].mean() > 0.25
@@ -146,7 +138,7 @@ def _one_label(
     values = figures[rows]
     firsts = np.flatnonzero(np.diff(table.start_s[rows], prepend=-np.inf))
     if len(firsts) < len(rows):
-        _check_repeats(table, column, rows, values)
+        _check_repeats(table, column, rows)
     start_s = table.start_s[rows[firsts]]
     step_s = usual_step_s(start_s if len(start_s) > 1 else np.unique(table.start_s))
     _check_not_a_counter(table, column, rows, values)
@@ -162,10 +154,16 @@ def _one_label(
     return Series(name, start_s, offset_s, step_s, values, float(np.nanmax(values)))
 
 
-def _check_repeats(table: TimedTable, column: int, rows: Rows, values: Floats) -> None:
+def _check_repeats(table: TimedTable, column: int, rows: Rows) -> None:
     """Allow a row that was copied, and the hour that comes twice when clocks go back."""
     start_s = table.start_s[rows]
-    clashes = np.flatnonzero((np.diff(start_s) == 0) & (np.abs(np.diff(values)) > 0))
+    repeats = np.flatnonzero(np.diff(start_s) == 0)
+    titled = [at for at, title in table.titles.items() if title or at == column]
+    earlier, later = (
+        table.cells.iloc[rows[at]][titled].to_numpy(object, na_value="")
+        for at in (repeats, repeats + 1)
+    )
+    clashes = repeats[(earlier != later).any(axis=1)]
     if table.utc_offset_s is None:
         days, time_s = np.divmod(start_s[clashes], DAY_S)
         once_a_year = (np.diff(np.unique(days)) > 300).all() and start_s[-1] > start_s[0]
@@ -181,7 +179,7 @@ def _check_repeats(table: TimedTable, column: int, rows: Rows, values: Floats) -
         raise table.error(
             rows[clashes[0] + 1],
             column,
-            f"row {other} has the same time and another figure; remove one, or add a column of "
+            f"row {other} has the same time and other figures; remove one, or add a column of "
             "names that tells them apart, and they will be added.",
         )
 

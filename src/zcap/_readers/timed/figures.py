@@ -18,8 +18,9 @@ from zcap._readers.timed.stamps import CellError
 from zcap._units import parse_number, parse_seconds
 
 PER_INTERVAL = 0.0  # in place of the seconds that a figure counts over
-BLANKS = ("", "-", "--", ".", "\u2013", "\u2014", "nan", "na", "n/a", "#n/a", "null", "undefined")
+_BLANKS = ("", "-", "--", ".", "\u2013", "\u2014", "nan", "na", "n/a", "#n/a", "null", "undefined")
 FIGURE = re.compile(r"([-+]?[.,]?\d(?:[\d.,]|[\s'\u2019_](?=\d{3}))*(?:[eE][-+]?\d+)?)\s*(\D.*)?")
+_NAME = re.compile(r":|^(\d+\.){3}\d+$|^\d+[^\W\dkKMG_]\w*$")  # such as 10.0.0.1 or 2xx
 _PER = re.compile(
     r"(?:/|\bper |\bpro )\s*(?:(interval)|(\d*\s*(?:s|sec|second|m|min|minute|h|hr|hour|d|day)s?))"
     r"\b(?![/-])|\b[trqc]ps\b",
@@ -102,6 +103,14 @@ def _wrong_kind(unit: str, kind: str) -> InputError:
     return InputError(f"{unit!r} does not give {_NEEDED[kind]}; name a column that does.")
 
 
+def holds_figures(cells: "pd.Series") -> bool:
+    """Tell a column of figures from one of names or addresses, by most of its first cells."""
+    texts = (text_cell(str(cell)).text for cell in cells.dropna())
+    filled = list(islice((text for text in texts if text.lower() not in _BLANKS), 20))
+    figures = [text for text in filled if FIGURE.fullmatch(text) and not _NAME.search(text)]
+    return 2 * len(figures) >= len(filled) > 0
+
+
 def mark_of(texts: Iterable[str], delimiter: str | None) -> str | None:
     """Return the decimal mark that some figures show, as in any other table."""
     rows = ({"figure": Cell(text)} for text in islice(texts, 2000))
@@ -125,7 +134,7 @@ def read_figures(cells: "pd.Series", kind: str, delimiter: str | None, title: Un
                 unit = _cell_unit(figure[2] or "", kind)
                 number = int(figure[1]) if figure[1].isdecimal() else parse_number(figure[1], mark)
                 parsed[code] = number * (unit.scale if unit.scale > 0 else scale), unit.per_s
-            elif not isinstance(cell, str) or text.lower() not in BLANKS:
+            elif not isinstance(cell, str) or text.lower() not in _BLANKS:
                 parsed[code, 0] = parse_number(cell) * scale
         except InputError as error:
             raise CellError(np.argmax(codes == code), str(error)) from None

@@ -124,11 +124,12 @@ def _dates_s(texts: Sequence[str]) -> Floats:
 
 def _date_formats(first: str) -> list[str]:
     """Return each order that day, month and year could be in."""
-    numeric = re.fullmatch(r"\d\d?([-/.])\d\d?\1(\d+)", first)
+    numeric = re.fullmatch(r"(\d+)([-/.])\d\d?\2(\d+)", first)
     if not numeric:
-        return ["mixed"]
-    mark, year = numeric[1], "Y" if len(numeric[2]) == 4 else "y"
+        return ["mixed"]  # the month has a name
+    mark, year = numeric[2], "Y" if len(numeric[3]) == 4 else "y"
     orders = [f"dm{year}"] if mark == "." else [f"dm{year}", f"md{year}", "ymd"]
+    orders = ["Ymd"] if len(numeric[1]) == 4 else orders
     return [mark.join(f"%{part}" for part in order) for order in orders]
 
 

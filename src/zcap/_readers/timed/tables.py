@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,14 +18,15 @@ from zcap._readers.grids import MAX_COLUMNS, Grid, check_limit, text_cell
 from zcap._readers.source import Source
 from zcap._readers.table import TOTAL
 from zcap._readers.timed import stamps
-from zcap._readers.timed.figures import FIGURE, mark_of
+from zcap._readers.timed.figures import FIGURE, holds_figures, mark_of
 
 MAX_SERIES_BYTES = 256 * 2**20
 _HEAD_BYTES = 2**18
 _HEAD_LINES = 200
 _TIME_TITLE = re.compile(r"time|date|epoch|stamp|^ts$", re.IGNORECASE)
 _NOT_DATA = re.compile(
-    rf"{TOTAL.pattern}|average|avg|mean|max(imum)?|min(imum)?|(#|//|sep=).*|[-=:+ ]+", re.IGNORECASE
+    rf"{TOTAL.pattern}|average|avg|mean|max(imum)?|min(imum)?|(#|//|sep=).*|[-=:+` ]+",
+    re.IGNORECASE,
 )
 
 
@@ -39,6 +41,11 @@ class TimedTable:
     utc_offset_s: Floats | None
     delimiter: str | None = None
     sheet: str = ""
+
+    @cached_property
+    def figure_columns(self) -> set[int]:
+        """The columns that hold figures, rather than names."""
+        return {column for column in self.titles if holds_figures(self.cells[column])}
 
     def error(self, position: int | np.integer, column: int, clause: str) -> InputError:
         """Build the error for one cell."""
@@ -136,7 +143,10 @@ def _header_with(lines: Iterable[str], delimiter: str) -> _Header | None:
                     time = time if rows else column
                     rows.append(cells)
             elif not rows and len(cells) > 1 and not _NOT_DATA.fullmatch("".join(filled) or "-"):
-                line, titles = reader.line_num - 1, cells
+                # A first row whose time is at fault must not pass for the titles.
+                under_titles = len(titles) == len(cells) and all(titles[1:])
+                if not (under_titles and FIGURE.fullmatch(cells[-1])):
+                    line, titles = reader.line_num - 1, cells
     except csv.Error:
         pass  # pandas will say what is wrong
     return _Header(line, delimiter, titles, rows, time) if rows else None
@@ -154,7 +164,11 @@ def _time_column(cells: Sequence[str], titles: Sequence[str]) -> int | None:
 def _table(text: bytes, header: _Header, file: str, sheet: str) -> TimedTable:
     name = f"{file}, sheet {sheet}" if sheet else file
     first, time = header.rows[0], header.time
-    clock = next((at for at, cell in enumerate(first) if stamps.is_clock(cell)), None)
+    clocks = [at for at, cell in enumerate(first) if stamps.is_clock(cell)]
+    # A duration looks like a time of day, but changes less.
+    clock = max(
+        clocks, key=lambda at: len({str(r[at : at + 1]) for r in header.rows}), default=None
+    )
     cells = _data_rows(_read_cells(text, header, clock, name), header, name)
     try:
         # A date may stand only beside the first of its times.
