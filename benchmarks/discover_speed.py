@@ -1,4 +1,4 @@
-"""Time `zcap discover` on a million made-up zERT records and five million made-up log lines.
+"""Time `zcap discover` on a million made-up zERT records and on made-up web logs.
 
 Run `python benchmarks/discover_speed.py [KIND...]` on Linux or macOS. Each time is the least CPU
 time of three whole processes, start-up included. It exits with 1 if a target is missed.
@@ -16,13 +16,9 @@ from rich.console import Console
 from rich.progress import Progress
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
+import made_up_logs
 import made_up_usage as made
 
-RECORDS, LINES = 1_000_000, 5_000_000
-KINDS = {
-    **dict.fromkeys(["119-12", "119-11"], RECORDS),
-    **dict.fromkeys(["httpslog", "haproxy", "numbered", "nginx", "apache"], LINES),
-}
 FRAME = """
 import sys
 with open(sys.argv[1], "rb") as file:
@@ -35,6 +31,19 @@ with open(sys.argv[1]) as file:
     for line in file:
         words = line.split()
 """
+LOADS = """
+import json, sys
+with open(sys.argv[1]) as file:
+    for line in file:
+        entry = json.loads(line)
+"""
+TEXT_LOGS = ("nginx", "nginx-syslog", "haproxy", "httpslog", "httplog", "apache", "combined")
+# For each kind: its entries, the bare loop, and the most time over that loop's and megabytes.
+KINDS = {
+    **dict.fromkeys(["119-12", "119-11"], (1_000_000, FRAME, 5, 500)),
+    **dict.fromkeys(TEXT_LOGS, (5_000_000, SPLIT, 5, 300)),
+    **dict.fromkeys(["nginx-json", "traefik"], (2_000_000, LOADS, 2, 300)),
+}
 CIPHERS = ("009D", "C02F", "C030", "1302")
 SUITES = (None, ("TLSv1.2", "ECDHE-RSA-AES128-GCM-SHA256"), ("TLSv1.2", "AES256-GCM-SHA384"))
 
@@ -59,12 +68,12 @@ def entries(kind: str, count: int) -> Iterator[bytes]:
         else:
             connection, earlier = divmod(index, 3)
             how = {"resumed": connection % 2 == 0, "suite": SUITES[connection % 3], "sent": size}
-            yield made.log_line(kind, moment, connection, earlier + 1, **how).encode()
+            yield made_up_logs.line(kind, moment, connection, earlier + 1, **how).encode()
 
 
 def run(kind: str, bar: Progress) -> bool:
     """Print one kind's figures beside their targets, and say whether it meets them."""
-    count = KINDS[kind]
+    count, bare_loop, most_times, most_mb = KINDS[kind]
     task = bar.add_task(kind, total=2 + 3 * RUNS)
     with tempfile.TemporaryDirectory() as folder:
         whole, tenth = Path(folder, "whole"), Path(folder, "tenth")
@@ -73,9 +82,9 @@ def run(kind: str, bar: Progress) -> bool:
                 file.writelines(entries(kind, size))
             bar.advance(task)
         megabytes = whole.stat().st_size / 1e6
-        discover = ["-m", "zcap", "discover", "--format", "json"]
+        discover = ["-m", "zcap", "discover", "--format", "json", "--requests-per-connection", "3"]
         commands = [
-            ["-c", FRAME if count == RECORDS else SPLIT, whole],
+            ["-c", bare_loop, whole],
             [*discover, whole],
             [*discover, tenth],
         ]
@@ -90,9 +99,9 @@ def run(kind: str, bar: Progress) -> bool:
         f"{kind}: {count:,} in {megabytes:.0f} MB; bare loop {bare_s:.2f} s, zcap {whole_s:.2f} s"
     )
     checks = [
-        ("time over the bare loop's", whole_s / bare_s, 5),
+        ("time over the bare loop's", whole_s / bare_s, most_times),
         ("time over a tenth's", whole_s / tenth_s, 12),
-        ("memory in MB", memory_mb, 500),
+        ("memory in MB", memory_mb, most_mb),
     ]
     for name, figure, limit in checks:
         print(

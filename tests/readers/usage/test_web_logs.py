@@ -1,9 +1,10 @@
-"""The logs of nginx, Apache and HAProxy. Every line here is made up."""
+"""The log formats of the first releases, which stay readable. Every line here is made up."""
 
 import gzip
 from datetime import timedelta
 
 import pytest
+from made_up_logs import totals
 from made_up_usage import TEN, codes, found, log_line
 
 import zcap
@@ -54,7 +55,7 @@ def test_a_log_as_people_save_it(tmp_path, server, way):
 def test_damaged_lines_are_reported_by_number_and_not_quoted(tmp_path, server):
     lines = traffic(server, 4)
     lines[1], lines[2] = "10.1.2.3 went away\n", "\n"
-    lines[7] = lines[7].replace("TLSv1.3", "TLSv9")
+    lines[7] = lines[7].replace("TLSv1.3", "TLSv9").replace("/Mar/", "/Mrz/")
     result = found(tmp_path, lines)
     damage = [warning.message for warning in result.warnings if warning.code == "damaged"]
     assert [message.split(", ")[1].split(":")[0] for message in damage] == ["line 2", "line 8"]
@@ -77,8 +78,7 @@ def test_a_very_long_log_is_kept_in_longer_steps_and_loses_nothing(tmp_path, mon
 
 
 def test_a_log_shorter_than_the_window_is_divided_by_its_own_length(tmp_path):
-    result = found(tmp_path, traffic("nginx", 12))
-    assert result.workloads[0]["rate"] == 2
+    assert found(tmp_path, traffic("nginx", 12)).workloads[0]["rate"] == 2
 
 
 def test_a_port_that_comes_back_after_a_minute_is_a_new_connection(tmp_path):
@@ -129,10 +129,12 @@ def test_a_connection_is_followed_from_one_megabyte_to_the_next(tmp_path):
 def test_apache_under_http_2_needs_the_client(tmp_path):
     """Apache 2.4.72 logs %k as 1 for every request of an HTTP/2 connection."""
     lines = [(log_line("apache", TEN, n, 2).rstrip(), f" ::1:{n % 4}") for n in range(12)]
-    assert "missed_connections" in codes(found(tmp_path, [f"{line}\n" for line, _ in lines]))
+    bare = [f"{line}\n" for line, _ in lines]
+    with pytest.raises(zcap.InputError, match="lacks their first requests"):
+        found(tmp_path, bare)
+    assert totals(found(tmp_path, bare, requests_per_connection=3)) == (4, 12)
     result = found(tmp_path, [f"{line}{client}\n" for line, client in lines])
     assert result.workloads[0]["total_connections"] == 4
-    assert "missed_connections" not in codes(result)
 
 
 def test_plain_requests_failures_and_unknown_ciphers_are_listed(tmp_path):
@@ -168,13 +170,7 @@ def test_two_servers_add_up(tmp_path):
     assert found(tmp_path, *logs).workloads[0]["rate"] == 4
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        '10.1.2.3 - - [04/Mar/2025:10:00:00 +0000] "GET / HTTP/1.1" 200 612\n',
-        '[04/Mar/2025:10:00:00 +0000] 10.1.2.3 TLSv1.2 AES256-GCM-SHA384 "GET / HTTP/1.1" 612\n',
-    ],
-)
-def test_another_format_is_told_how_to_log(tmp_path, line):
-    with pytest.raises(zcap.InputError, match="set the server's log up as"):
-        found(tmp_path, line)
+def test_another_format_is_told_how_to_log(tmp_path):
+    with pytest.raises(zcap.InputError, match="set the server's log up as") as refusal:
+        found(tmp_path, "10.1.2.3|TLSv1.2 AES256-GCM-SHA384|612\n")
+    assert "10.1.2.3" not in str(refusal.value)

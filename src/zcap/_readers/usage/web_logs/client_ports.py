@@ -1,53 +1,57 @@
 """Which of a log's lines open a connection, where only the client's address and port tell."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from zcap._discovery import records as r
 from zcap._errors import Remark
-
-Column = NDArray[Any]
+from zcap._readers.usage.web_logs.requests import UNKNOWN
+from zcap._readers.usage.web_logs.wrappers import Column
 
 IDLE_S = 60  # an address and port that was silent for longer is a new connection
 _NEW = IDLE_S + 1  # stands for any longer silence
 # A log's count of open connections overrules the ports only where it is far from what they imply.
 _MARGIN, _FEW = 2, 100
 _MANY = 500  # connections that seem open, from which a log with no such count gets a warning
-_USE_NUMBERS = "The log-format in examples/discover/haproxy.cfg counts connections exactly."
+_USE_NUMBERS = "The formats in docs/logs.md count connections exactly."
 
 
 class Ports:
     """Follows the connections of one log."""
 
     def __init__(self) -> None:
-        self._recent = np.zeros(0, np.int64), np.zeros(0, np.int64)  # each one's last second
+        self._recent = np.zeros((3, 0), np.int64)  # each one's number, last second and flow
         self._tallies: list[Column] = []  # four rows: second, silence, flow and lines
         self._open: list[Column] = []  # two rows: second, and the most connections open in it
+        self._origins: set[int] = set()
 
-    def silences(self, connection: Column, second: Column) -> Column:
-        """Return the seconds since each line's connection had one: over IDLE_S if it is new."""
+    def silences(self, connection: Column, second: Column, flow: Column) -> Column:
+        """Return the seconds since each line's connection had one: over IDLE_S if it is new.
+
+        A connection keeps its TLS, so it is also new if the port last had another known flow.
+        """
         # Not the latest time, which one damaged line could put years ahead.
-        held, now = len(self._recent[0]), np.median(second)
-        connection = np.concatenate([self._recent[0], connection])
-        second = np.concatenate([self._recent[1], second])
-        order = np.argsort(connection, kind="stable")
-        connection, second = connection[order], second[order]
+        held, now = self._recent.shape[1], np.median(second)
+        lines = np.concatenate([self._recent, [connection, second, flow]], axis=1)
+        order = np.argsort(lines[0], kind="stable")
+        connection, second, flow = lines = lines.take(order, axis=1)
         same = connection[1:] == connection[:-1]
+        alike = (flow[1:] == flow[:-1]) | (np.minimum(flow[1:], flow[:-1]) == UNKNOWN)
         silences = np.full(len(order), _NEW)
-        silences[order[1:]] = np.where(same, np.diff(second).clip(0, _NEW), _NEW)
-        recent = np.append(~same, True) & (second >= now - IDLE_S)
-        self._recent = connection[recent], second[recent]
+        silences[order[1:]] = np.where(same & alike, np.diff(second).clip(0, _NEW), _NEW)
+        self._recent = lines[:, np.append(~same, True) & (second >= now - IDLE_S)]
         return silences[held:]
 
-    def note(self, flow: Column, second: Column, silence: Column, now_open: Column | None) -> None:
+    def note(
+        self, flow: Column, second: Column, silence: Column, now_open: Column, origin: Column
+    ) -> None:
         """Keep what `corrections` needs of some lines."""
+        self._origins |= {origin.min(), origin.max()}
         cells = (second << 28 | silence << 22 | flow)[silence > 0]
         cells, lines = np.unique(cells, return_counts=True)
         self._tallies.append(np.array([cells >> 28, cells >> 22 & 63, cells & 2**22 - 1, lines]))
-        if now_open is not None:
+        if now_open.max() != UNKNOWN:
             self._open.append(_most_in_each(second, now_open))
 
     def corrections(self, file: int, warnings: list[Remark]) -> Iterator[r.Spans]:
@@ -57,11 +61,11 @@ class Ports:
         second, silence, flow, lines = np.concatenate(self._tallies, axis=1)
         kept = silence < _NEW
         since = second - silence
-        if not self._open:
+        if not self._open or len(self._origins) > 1:  # each server counts only its own
             seeming = _spanning(since[kept], second[kept], lines[kept], np.unique(since[kept]))
             if (most := seeming.max(initial=0)) > _MANY:
                 message = (
-                    f"By its clients' ports, HAProxy held {most:,.0f} connections open. If it did, "
+                    f"By its clients' ports, the server held {most:,.0f} connections open. If so, "
                     "those from before the log inflate its first minute; if not, ports were "
                     f"reused and the rate is too low. {_USE_NUMBERS}"
                 )
@@ -84,7 +88,7 @@ class Ports:
                 said.append(f"{older:,.0f} fewer, which were open before the log began")
         if said:
             message = (
-                "httpslog does not mark new connections. Going by HAProxy's count of open ones, "
+                "The log does not mark new connections. Going by HAProxy's count of open ones, "
                 f"and taking the log as one process's, there were {', and '.join(said)}."
             )
             warnings.append(Remark("inferred_connections", f"{message} {_USE_NUMBERS}"))

@@ -1,0 +1,93 @@
+"""Where in time a log's requests count."""
+
+from datetime import timedelta
+
+import numpy as np
+
+from zcap._discovery import records as r
+from zcap._discovery.origins import volume
+from zcap._errors import Remark
+from zcap._readers.usage.web_logs.requests import Requests
+from zcap._readers.usage.web_logs.wrappers import Column
+
+_HOUR_S = 3600
+_NOTABLE_BYTES_PER_SEC = 1e6
+
+
+class Timeline:
+    """Hands one file's requests over: a handshake at its start, and bytes over its duration."""
+
+    def __init__(self, records: r.Records, name: str) -> None:
+        self._records, self._name = records, name
+        self._latest_s, self._gone_back = 0, False  # by the local clock
+        self._since_s, self._until_s = np.inf, -np.inf  # when lines were written
+        self._early: list[r.Spans] = []  # requests that began before that
+        self._bytes, self._largest = 0.0, (0.0, 0)  # bytes and line, of those with no duration
+
+    def add(self, spans: r.Spans, requests: Requests, is_local: Column, under_tls: Column) -> None:
+        """Take the requests, each with a span that starts when it did."""
+        if is_local.any():
+            spans["start_s"][is_local] += self._summer_time_s(requests["end_s"][is_local])
+        spans["length_s"] = np.nan_to_num(requests["duration_s"])
+        ends_s = spans["start_s"] + requests["end_s"] - requests["start_s"]
+        self._since_s = min(self._since_s, ends_s.min())
+        self._until_s = max(self._until_s, ends_s.max())
+        sizes = requests["bytes"] * under_tls
+        self._bytes += sizes.sum()
+        sizes *= np.isnan(requests["duration_s"])
+        self._largest = max(self._largest, (sizes.max(), requests["line"][sizes.argmax()]))
+        if (early := spans["start_s"] < self._since_s - 1).any():
+            self._early.append(spans.compress(early))
+            spans = spans.compress(~early)
+        self._hand_over(spans)
+
+    def close(self) -> None:
+        """Add what began before the log did, and name a request that makes a false peak."""
+        length_s, early = self._until_s - self._since_s + 1, r.joined(self._early)
+        if length_s < self._records.window_s:
+            # Its rates are taken over its own length, which one old request must not stretch.
+            early["start_s"] = (early["start_s"] + early["length_s"]).clip(
+                self._since_s, self._until_s
+            )
+            early["bytes"] *= (length_s / early["length_s"]).clip(max=1)
+            early["length_s"] = 0
+        self._hand_over(early)
+        size, line = self._largest
+        per_sec = size / self._records.window_s
+        if size and per_sec > max(_NOTABLE_BYTES_PER_SEC, (self._bytes - size) / length_s / 4):
+            message = (
+                f"{self._name}, line {line}: one request of {volume(size)} adds "
+                f"{volume(per_sec)}/s to the peak, as the log does not say how long it took. Log "
+                "durations as docs/logs.md shows, or remove that line."
+            )
+            self._records.warnings.append(Remark("long_request", message))
+
+    def _hand_over(self, spans: r.Spans) -> None:
+        step_s = max(self._records.window_s // 4, 1)
+        if (long := spans["length_s"] > step_s).any():
+            flowing = spans.compress(long)
+            flowing["connections"] = flowing["messages"] = spans["bytes"][long] = 0
+            flowing["length_s"] = np.ceil(flowing["length_s"])
+            # Those that start together and last within a fifth as long share a span.
+            slot = flowing["start_s"] // step_s * 128 + np.floor(4 * np.log2(flowing["length_s"]))
+            self._records.add_spans(r.added_up(flowing, slot))
+        if len(spans):
+            self._records.add_requests(spans)
+
+    def _summer_time_s(self, local_s: Column) -> Column:
+        """Return what keeps local times going on once the clocks have gone back."""
+        before_s, self._latest_s = np.append(self._latest_s, local_s[:-1]), local_s[-1]
+        back = (before_s - local_s > _HOUR_S / 6) & (before_s // _HOUR_S == local_s // _HOUR_S)
+        back[back] = [_may_repeat(second) for second in local_s[back].tolist()]
+        gone_back = np.logical_or.accumulate(back) | self._gone_back
+        self._gone_back = gone_back[-1]
+        return gone_back * _HOUR_S
+
+
+def _may_repeat(local_s: int) -> bool:
+    """Tell the hours that Europe, North America and Australia have twice."""
+    moment = r.EPOCH + timedelta(seconds=local_s)
+    in_week = (10, 25) <= (moment.month, moment.day) <= (11, 7) or (
+        moment.month == 4 and moment.day <= 7
+    )
+    return in_week and moment.isoweekday() == 7 and 1 <= moment.hour <= 3
