@@ -118,3 +118,7 @@ def test_predict_answers_for_cpacf_and_software(cli, question, per_sec, basis):
     (answer,) = result["predictions"]
     assert (answer["ops_per_sec"], answer["basis"]) == (approx(per_sec, rel=0.08), basis)
     assert result["platform"] == "linux" and result["interface"] != "icsf"
+
+
+def test_a_linuxone_is_asked_about_under_linux():
+    assert zcap.model("aes-256-gcm", machine="LinuxONE 4").to_dict()["platform"] == "linux"

@@ -1,13 +1,6 @@
 """The cost of one operation at any length: setup, a cost per byte, and at most one knee.
 
-In a spreadsheet, with the keys of `Model.to_dict()` as names and empty cells for None, the
-microseconds for one operation are:
-
-    =setup_us + bytes*ns_per_byte/1000 + IF(knee_bytes>0,
-        MAX(0, bytes-knee_bytes)*extra_ns_per_byte/1000
-        + ROUNDUP(MAX(0, bytes-knee_bytes)/knee_bytes, 0)*chunk_us, 0)
-
-A model has `extra_ns_per_byte` or `chunk_us`, never both.
+docs/models.md gives the formula. A model has `extra_ns_per_byte` or `chunk_us`, never both.
 """
 
 import sys

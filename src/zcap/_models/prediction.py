@@ -38,7 +38,7 @@ _NOTES_OF_FLAGS = {
     "shared-guest": "The rates were measured by a small public project, not by IBM.",
     "other-key-size": "Nobody timed this key size there, so the time is carried from another.",
     "other-library": "The time is that of libgcrypt's point multiplication. Others are faster.",
-    "other-platform": "Nothing is published for Linux, so IBM's figure for z/OS stands in.",
+    "other-platform": "IBM's figure for z/OS stands in for Linux, where it was not measured.",
 }
 
 
@@ -120,8 +120,10 @@ def choose(operation: str, filters: Filters, profile: Sequence[Measurement] | No
     name = str(operation).strip().lower()
     wanted = clean_filters(filters)
     own = matching(profile or (), {"operation": name, **wanted})
-    here = None if own or "machine" not in wanted else _processors(wanted.pop("machine"))
+    here = None if own or "machine" not in wanted else _processors(wanted["machine"])
     if here:
+        if identify(wanted.pop("machine")).linux_only:
+            wanted.setdefault("platform", "linux")
         own = [
             row for row in matching(profile or (), {"operation": name, **wanted}) if host_of(row)
         ]
