@@ -43,7 +43,8 @@ def read_rmf(
     others: dict[str, None] = {}
     for first, text in source.line_batches():
         # A crypto screen's title is in mixed case, but no report is read by its case.
-        mixed = mixed or "System ID" in text or "Lpar Busy" in text
+        if "y" in text:  # one letter is quickly found to be absent
+            mixed = mixed or "System ID" in text or "Lpar Busy" in text
         if mixed and not (on_screen or TITLE.search(text)):
             text = text.upper()
         for read in readers:
