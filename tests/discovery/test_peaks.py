@@ -147,3 +147,13 @@ def test_so_it_is_for_a_machines_msu_and_its_channels(tmp_path):
     result = found(tmp_path, records)
     assert result.machines[0]["current_msu"] == pytest.approx(914 * 0.6 / 4, rel=1e-3)
     assert result.workloads[0]["rate"] == 6
+
+
+def test_each_short_log_is_divided_by_its_own_length(tmp_path):
+    def log(day, per_sec):
+        start = TEN + timedelta(days=day)
+        moments = [start + timedelta(seconds=n // per_sec) for n in range(5 * per_sec)]
+        return [made.log_line("nginx", moment, n, 1) for n, moment in enumerate(moments)]
+
+    (workload,) = found(tmp_path, log(0, 10), log(1, 20)).workloads
+    assert (workload["rate"], workload["peak_seconds"]) == (20, 5)

@@ -111,7 +111,8 @@ def find_machines(
         message = (
             f"The files name no CPC for {either(unnamed, 'and')}, and no matching figures tie "
             f"{'them' if len(unnamed) > 1 else 'it'} to another system, so each counts as a "
-            "machine of its own."
+            "machine of its own. If that is wrong, add each system's SMF 70-1, or give the "
+            "report of one system only."
         )
         warnings.append(Remark("machines_apart", message))
     return machine, machines

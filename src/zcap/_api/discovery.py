@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from zcap._analysis.findings import Findings, examine
 from zcap._api.analysis import PathName, path_names
+from zcap._api.context import python_spelling
 from zcap._api.planning import plan
 from zcap._catalog.activity import SourceFile
 from zcap._discovery.records import Records
@@ -116,7 +117,8 @@ def discover(
     Damaged parts are listed in `warnings`.
     """
     names = path_names(paths, "read")
-    return Discovery(find_site(names, window, encoding, None, requests_per_connection), names)
+    with python_spelling():
+        return Discovery(find_site(names, window, encoding, None, requests_per_connection), names)
 
 
 def find_site(

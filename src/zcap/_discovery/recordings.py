@@ -79,7 +79,6 @@ class Events:
 
     def __init__(self, spans: r.Spans, window_s: float, written_s: Floats | None = None) -> None:
         first_s, last_s = extent(spans)
-        self._window_s = window_s = min(window_s, last_s - first_s)
         if written_s is None:
             logs = (spans.compress(spans["file"] == file) for file in np.unique(spans["file"]))
             times = [
@@ -90,17 +89,22 @@ class Events:
         else:
             starts, ends = np.maximum(written_s - window_s, first_s), written_s
         since, until = _stretches(starts, ends, _QUIET_S)
-        self._step_s = step_for(window_s, float((until - since).sum()))
+        self._step_s = step_for(min(window_s, last_s - first_s), float((until - since).sum()))
         self._covered = rows_of(since, until - since, self._step_s)[0]
         # A window at each row finds the bytes of a long connection, in which nothing starts.
         starts = np.concatenate([np.unique(spans["start_s"]), self._covered * float(self._step_s)])
-        self._starts = starts.clip(first_s, last_s - window_s)
+        if written_s is not None:
+            since, until = np.array([[first_s], [last_s]])
+        # No window reaches past its log, so a short log is divided by its own length.
+        own = np.searchsorted(until, starts, "right").clip(max=len(until) - 1)
+        self._lengths = np.minimum(until - since, window_s)[own]
+        self._starts = starts.clip(since[own], until[own] - self._lengths)
 
     def series(self, spans: r.Spans, name: str) -> History:
         """Return one column of some of its spans, as a rate."""
-        sums = amounts(spans, spans[name], self._starts, self._starts + self._window_s)
-        rates = np.where(sums > 1e-9 * sums.max(), sums / self._window_s, 0).clip(0)
-        found = History.of(self._starts, np.full(len(rates), self._window_s), rates, self._step_s)
+        sums = amounts(spans, spans[name], self._starts, self._starts + self._lengths)
+        rates = np.where(sums > 1e-9 * sums.max(), sums / self._lengths, 0).clip(0)
+        found = History.of(self._starts, self._lengths, rates, self._step_s)
         # Outside the time that it covers, only a part of the work is seen.
         kept = np.isin(found.rows, self._covered)
         kept |= found.values > found.values[kept].max(initial=-1)

@@ -73,8 +73,25 @@ def test_machines(name):
     assert {key: machine[key] for key in MACHINES[name]} == MACHINES[name]
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("z13-400-kvm-on-zvm", ("2964-400", 2, "kvm")),
+        ("z13-703-lpar", ("2964-703", 8, "lpar")),
+    ],
+)
+def test_sysinfo(name, expected):
+    (machine,) = zcap.discover(SAMPLES / "sysinfo" / f"sysinfo-{name}.txt").machines
+    assert (machine["machine"], machine["cps"], machine["hypervisor"]) == expected
+
+
 def test_every_site_from_real_files_plans(tmp_path):
-    paths = [*SAMPLES.glob("machine/*"), *SAMPLES.glob("tls-logs/*.log"), DUMP]
+    paths = [
+        *SAMPLES.glob("machine/*"),
+        *SAMPLES.glob("sysinfo/*"),
+        *SAMPLES.glob("tls-logs/*.log"),
+        DUMP,
+    ]
     paths += [path for path in SAMPLES.glob("rmf/*") if "icsf" not in path.name]
     for given in [*paths, paths]:
         result = zcap.discover(given)

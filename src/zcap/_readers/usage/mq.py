@@ -8,6 +8,7 @@ import numpy as np
 
 from zcap._catalog.activity import SourceFile
 from zcap._discovery import records as r
+from zcap._discovery.clocks import QUARTER_HOUR_S
 from zcap._readers.smf_records import Batch, DamageError, ebcdic, located
 from zcap._readers.usage.smf_fields import TOD_PER_S, tod_seconds
 
@@ -108,11 +109,14 @@ class MqReader:
             raise DamageError("it has no whole header")
         end, start, duration = _INTERVAL.unpack_from(header)
         length_s = duration / TOD_PER_S
-        local_s, start_s = tod_seconds(start), tod_seconds(end) - length_s
+        local_s = tod_seconds(start)
+        # The clock in UTC may include leap seconds.
+        ahead_s = QUARTER_HOUR_S * round((local_s + length_s - tod_seconds(end)) / QUARTER_HOUR_S)
+        start_s = local_s - ahead_s
         if not 0 <= start_s < _YEAR_2100_S or not 0 < length_s <= _LONGEST_INTERVAL_S:
             raise DamageError("its interval is impossible")
         system, manager = ebcdic(record[14:18]), ebcdic(record[18:22])
-        self._records.clocks.note(system, start_s, local_s - start_s)
+        self._records.clocks.note(system, start_s, ahead_s)
         for channel in channels(record):
             volume = channel.bytes_sent + channel.bytes_received
             if volume > _MOST_BYTES_PER_SEC * max(length_s, 1):
