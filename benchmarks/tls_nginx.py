@@ -2,7 +2,8 @@
 
 Each round collects on this machine, plans mixes that the collector did not measure, and runs them
 against nginx on loopback, with and without TLS. The client is Python's ssl module, which shares no
-code with the collector. It exits 1 if the median error is over 10%, or any is over 25%.
+code with the collector. It exits 1 if the median error is over 10%, or any is over 25%; with
+--light, if the top of a plan's range is under what nginx used.
 """
 
 import argparse
@@ -185,8 +186,8 @@ def collect(folder: Path, mix: Mix) -> pd.DataFrame:
     return pd.read_csv(folder / "tls.csv", dtype=str)
 
 
-def predicted_us(rows: pd.DataFrame, mix: Mix, moved: int, folder: Path) -> float:
-    """Plan the mix from the collected rows, and take out what the connection costs without TLS."""
+def predicted_us(rows: pd.DataFrame, mix: Mix, moved: int, folder: Path) -> tuple[float, float]:
+    """Return a plan's figure and the top of its range, less a connection's cost without TLS."""
     # A plan refuses rows from outside IBM Z, so this private copy poses as a z17's. Planning for
     # the same machine scales nothing.
     zcap.fit(rows.assign(machine="z17", flags=None)).save(folder / "profile.json")
@@ -205,42 +206,48 @@ def predicted_us(rows: pd.DataFrame, mix: Mix, moved: int, folder: Path) -> floa
         message_size=round(moved / (2 * mix.requests)),
     )
     tcp_us = rows[rows.operation == "tls-connection"].tcp_us.astype(float).mean()
-    return 1e6 * plan.cp.busy - tcp_us
+    return 1e6 * plan.cp.busy - tcp_us, 1e6 * plan.cp.high - tcp_us
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=12, help="of about 15 s (default: 12)")
-    parser.add_argument("--clients", type=int, default=8, help="at a time (default: 8)")
-    parser.add_argument("--any-cpu", action="store_true", help="let nginx and its clients move")
+    parser.add_argument(
+        "--light", action="store_true", help="one client on any CPU, not eight on nginx's"
+    )
     options = parser.parse_args()
     rounds = max(options.rounds, 2)
-    if not options.any_cpu:
+    if not options.light:
         take_turns_on_one_cpu(0)  # as the collector does; nginx inherits it
     program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
     if not program:
         sys.exit("nginx is missing; install Debian's nginx-light.")
-    pairs: dict[Mix, list[tuple[float, float]]] = {mix: [] for mix in MIXES}
+    pairs: dict[Mix, list[tuple[float, float, float]]] = {mix: [] for mix in MIXES}
     with tempfile.TemporaryDirectory() as name, nginx_in(Path(name), program) as nginx:
         for _ in range(rounds):
             for mix in MIXES:
                 rows = collect(Path(name), mix)
-                found, moved = measured_us(nginx, mix, options.clients)
-                pairs[mix].append((predicted_us(rows, mix, moved, Path(name)), found))
+                found, moved = measured_us(nginx, mix, 1 if options.light else 8)
+                pairs[mix].append((*predicted_us(rows, mix, moved, Path(name)), found))
 
     print("The rows were collected here, and relabelled as a z17's so that a plan takes them.")
     print(f"CPU that TLS adds to a connection: medians of {rounds} rounds, {ssl.OPENSSL_VERSION}")
-    print(f"\n{'':46}{'Plan us':>9}{'nginx us':>9}{'Error':>7}  Middle half")
-    errors = []
+    print(f"\n{'':46}{'Plan us':>9}{'Up to':>7}{'nginx us':>9}{'Error':>7}  Middle half")
+    errors, held = [], 0
     for mix, results in pairs.items():
-        low, error, high = quantiles([plan / found - 1 for plan, found in results], n=4)
-        plan, found = map(median, zip(*results, strict=True))
-        print(f"{mix!s:46}{plan:9,.0f}{found:9,.0f}{error:+7.0%}  {low:+.0%} to {high:+.0%}")
+        low, error, high = quantiles([plan / found - 1 for plan, _, found in results], n=4)
+        plan, top, found = map(median, zip(*results, strict=True))
+        figures = f"{plan:9,.0f}{top:7,.0f}{found:9,.0f}{error:+7.0%}"
+        print(f"{mix!s:46}{figures}  {low:+.0%} to {high:+.0%}")
+        held += found <= top
         errors += [] if mix.sendfile else [abs(error)]
     print(
         f"\nWithout sendfile, the median error is {median(errors):.0%} and the worst "
-        f"{max(errors):.0%}. Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} CPUs."
+        f"{max(errors):.0%}. The range holds {held} of {len(MIXES)} mixes.\n"
+        f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} CPUs."
     )
+    if options.light:
+        return int(held < len(MIXES))
     return int(median(errors) > MEDIAN_TARGET or max(errors) > EACH_TARGET)
 
 

@@ -102,6 +102,19 @@ def test_off_ibm_z_it_runs_only_when_allowed(capsys):
     assert "--allow-emulated" in capsys.readouterr().err
 
 
+def test_the_client_runs_its_library_at_other_addresses_than_the_server():
+    code = """if True:
+        from zcap.collect._processes import in_child
+        from zcap.collect._tls.timing import OpenSsl, openssl_elsewhere
+        def addresses(ssl):
+            return {int(ssl.ffi.cast("size_t", f)) for f in (ssl.lib.SSL_read, ssl.lib.X509_new)}
+        loads = OpenSsl, OpenSsl, openssl_elsewhere
+        server, twin, client = (in_child(lambda: addresses(load(None)), 60) for load in loads)
+        print(len(server & twin), len(server & client))
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["2", "0"]
+
+
 def test_rows_state_their_options_as_a_plan_spells_them(collect, capsys):
     status, rows = collect(f"{QUICK} --ciphers 9D,C02C,1302 --curves x25519 --sizes 16K")
     assert status == 0

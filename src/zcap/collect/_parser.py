@@ -152,7 +152,7 @@ def _add_tls(parser: argparse.ArgumentParser) -> None:
     add("--jobs", _jobs, "numbers of parallel servers, each with a client", [1])
     _add_timing(parser, f"{TLS_SECONDS:g}")
     parser.add_argument(
-        "--library", metavar="FILE", help="the libssl to load (default: libssl.so.3, then .1.1)"
+        "--library", metavar="FILE", help="the libssl to load (default: libssl.so.4, .3 or .1.1)"
     )
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from zcap._errors import InputError
+from zcap._errors import InputError, either
 from zcap.collect._native import Failure, buffer, declare, open_first
 from zcap.collect._tls.cases import HYBRID_CURVES, Case, curve_name, key_type
 
@@ -43,9 +43,10 @@ int i2d_PrivateKey(EVP_PKEY *key, unsigned char **der);
 EVP_PKEY *d2i_AutoPrivateKey(EVP_PKEY **key, unsigned char **der, long length);
 EVP_MD *EVP_sha256(void);
 X509 *X509_new(void);
-X509_NAME *X509_get_subject_name(X509 *certificate);
+X509_NAME *X509_NAME_new(void);
 int X509_NAME_add_entry_by_txt(X509_NAME *name, char *field, int kind, unsigned char *text,
     int length, int place, int set);
+int X509_set_subject_name(X509 *certificate, X509_NAME *name);
 int X509_set_issuer_name(X509 *certificate, X509_NAME *name);
 ASN1_TIME *X509_getm_notBefore(X509 *certificate);
 ASN1_TIME *X509_getm_notAfter(X509 *certificate);
@@ -108,7 +109,7 @@ CONSTANTS = {
     "SSL_CTRL_GET_NEGOTIATED_GROUP": 134,
 }
 
-_SONAMES = ("libssl.so.3", "libssl.so.1.1")
+_SONAMES = ("libssl.so.4", "libssl.so.3", "libssl.so.1.1")
 _VERSIONS = {"1.2": CONSTANTS["TLS1_2_VERSION"], "1.3": CONSTANTS["TLS1_3_VERSION"]}
 _GROUPS = {
     "p256": "prime256v1",
@@ -154,7 +155,7 @@ class OpenSsl:
             return loaded
         raise InputError(
             f"Cannot load OpenSSL ({problems[0]}); install it, or give --library the path of a "
-            f"{' or '.join(_SONAMES)}."
+            f"{either(_SONAMES)}."
         )
 
     @cached_property
@@ -205,8 +206,9 @@ class OpenSsl:
         self.require(lib.EVP_PKEY_keygen(maker, made), action)
 
         certificate = lib.X509_new()
-        name = lib.X509_get_subject_name(certificate)
+        name = lib.X509_NAME_new()
         lib.X509_NAME_add_entry_by_txt(name, b"CN", CONSTANTS["MBSTRING_ASC"], b"zcap", -1, -1, 0)
+        lib.X509_set_subject_name(certificate, name)
         lib.X509_set_issuer_name(certificate, name)
         lib.X509_gmtime_adj(lib.X509_getm_notBefore(certificate), 0)
         lib.X509_gmtime_adj(lib.X509_getm_notAfter(certificate), _DAY_S)

@@ -5,6 +5,7 @@ The turns alternate, so that whatever slows the machine slows both alike.
 
 import contextlib
 import math
+import mmap
 import os
 import time
 from collections.abc import Callable
@@ -83,6 +84,18 @@ def take_turns_on_one_cpu(job: int) -> None:
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
+def openssl_elsewhere(library: str | None) -> OpenSsl:
+    """Load OpenSSL at other addresses than another fork of this process gets.
+
+    Branch predictors go by address. A client at its server's would rehearse each record and
+    handshake for it, as no real client does, and the server would seem cheaper than it is.
+    """
+    with contextlib.ExitStack() as taken:
+        for _ in range(16):  # pieces smaller than libssl, so that they fill any gap that it fits
+            taken.enter_context(mmap.mmap(-1, 500 * 1024))
+        return OpenSsl(library)
+
+
 def measure_repeat(
     library: str | None,
     case: Case,
@@ -96,7 +109,7 @@ def measure_repeat(
     def work(exchange: Callable[[Any], Any]) -> None:
         job, serves = divmod(exchange(None), 2)
         take_turns_on_one_cpu(job)
-        ssl, listener = OpenSsl(library), listeners[job]
+        ssl, listener = (OpenSsl if serves else openssl_elsewhere)(library), listeners[job]
         end = Server(ssl, case, listener, identity) if serves else Client(ssl, case, listener)
         cpu_s = 0.0
         while True:
