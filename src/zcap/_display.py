@@ -6,9 +6,7 @@ from typing import Any
 # By class: the module of `zcap._reports`, and its function that makes the document.
 _DOCUMENTS = {
     "Plan": ("plan", "plan_document"),
-    "SitePlan": ("site", "site_document"),
     "Comparison": ("comparison", "comparison_document"),
-    "SiteComparison": ("site_comparison", "site_comparison_document"),
     "Model": ("page.notebook", "model_document"),
     "Fit": ("fitting", "fit_document"),
     "Analysis": ("analysis", "analysis_document"),

@@ -11,7 +11,7 @@ import numbers
 import re
 from collections.abc import Callable
 
-from zcap._errors import InputError
+from zcap._errors import InputError, Message
 
 ENCODING_HELP = "Of text files that are not in UTF-8, UTF-16, Windows-1252 or US EBCDIC: cp1250."
 MAX_DIGITS = 400  # of a number, with any separators and blanks
@@ -208,15 +208,26 @@ def parse_encoding(name: object) -> str:
     return codecs.lookup(str(name)).name
 
 
-def dotted_doubt(typed: object, parse: Callable[[str], object]) -> str | None:
-    """Return a clause with both readings of a valid number such as 12.250, or else None."""
+def dotted_readings(typed: object, parse: Callable[[str], object]) -> tuple[str, str] | None:
+    """Return the two plain spellings of a valid number such as 12.250, or else None."""
     text = typed.strip() if isinstance(typed, str) else ""
     grouped = DOTTED_THOUSANDS.sub(lambda found: found[0].replace(".", ""), text)
     with contextlib.suppress(InputError):
         if grouped != text and parse(grouped) != parse(text):
-            decimal = DOTTED_THOUSANDS.sub(lambda found: f"{float(found[0]):g}", text)
-            return f"{text} is read as {decimal}; if the dot groups thousands, write {grouped}."
+            return DOTTED_THOUSANDS.sub(_plain_decimal, text), grouped
     return None
+
+
+def unambiguous(name: str, typed: object, parse: Callable[[str], object]) -> None:
+    """Refuse a number that was just typed, and whose dot may group thousands."""
+    if readings := dotted_readings(typed, parse):
+        advice = f"${name}: {{!r}} could be {{}} or {{}}; write one of those."
+        raise InputError(Message(advice, str(typed).strip(), *readings))
+
+
+def _plain_decimal(found: re.Match[str]) -> str:
+    """Spell 12.250 as 12.25, and 1.725 as 1.7250: neither can be read as thousands."""
+    return f"{float(found[0]):g}" if found[0].endswith("0") else f"{found[0]}0"
 
 
 def format_bytes(length: float) -> str:

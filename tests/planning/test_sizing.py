@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from zcap._models.estimate import Estimate
-from zcap._planning.baseline import Baseline, ModeBaseline
+from zcap._inputs.baseline import Baseline, ModeBaseline
 from zcap._planning.hardware import MachineOptions
 from zcap._planning.sizing import Sizing, Today
 from zcap._workloads.demand import CardRequest, Demand, UnitCost

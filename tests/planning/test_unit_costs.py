@@ -89,7 +89,7 @@ def test_an_unknown_table_is_refused(cli):
 
 
 def test_a_profile_changes_the_rows_as_it_does_a_plan(monkeypatch):
-    monkeypatch.setattr("zcap._planning.unit_costs.rated_machines", lambda: ["z16"])
+    monkeypatch.setattr("zcap._results.unit_costs.rated_machines", lambda: ["z16"])
     for file, workload in (("own-tls.csv", "tls"), ("own-mq.csv", "mq-ams")):
         found = export_models(EXAMPLES / file).workloads
         row = next(row for row in found if row["workload"] == workload and row["from_profile"])

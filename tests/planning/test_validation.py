@@ -3,7 +3,7 @@
 import pytest
 
 from zcap._catalog.figures import named_rows
-from zcap._planning.validation.check import Check
+from zcap._validation.check import Check
 
 
 def test_every_required_check_is_met_and_misses_are_shown(cli):

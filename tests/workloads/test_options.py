@@ -11,7 +11,7 @@ from places import ROOT
 import zcap
 from zcap._api.keywords import PlanOptions
 from zcap._errors import Message, with_keys
-from zcap._planning.request import option_names
+from zcap._inputs.keys import option_names
 from zcap._workloads import WORKLOADS
 
 

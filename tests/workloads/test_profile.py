@@ -5,7 +5,7 @@ from places import EXAMPLES
 from pytest import approx
 
 import zcap
-from zcap._planning.baseline import Baseline, ModeBaseline
+from zcap._inputs.baseline import Baseline, ModeBaseline
 from zcap._planning.planner import plan_request
 from zcap._planning.request import build_request
 from zcap._planning.routings import Context

@@ -1,23 +1,26 @@
 """What to do about the figures, and what to know about them, in plain words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from zcap._analysis import share
 from zcap._analysis.arrays import highest
+from zcap._analysis.baseline import cards_needed
 from zcap._analysis.cards import FULL_PCT, Card, Group, mean_levels
 from zcap._analysis.result import CardUse
 from zcap._catalog.activity import LibicaCalls, SourceFile
 from zcap._errors import Remark, either
 
-NEARLY_FULL_PCT = 90
 BUSY_PCT = 70
 UNEVEN_PCT = 50  # the least used card does under half as much as the most used
 _UNEVEN_FROM_PCT, _UNEVEN_FROM_RATE = 10, 100  # below these, an imbalance does no harm
 _DRIVER_PCT = 50
 _LONG_INTERVAL_S = 3700  # RMF's own are an hour at most, and only duration reports have longer
 _DAY_S = 86_400
+_WHERE_TO_LOOK = "zcryptstats or a crypto report of the Postprocessor gives it."
+Needs = Mapping[str, tuple[int, int]]  # by mode, the cards required, and that with spares
 _NOUNS = {"accelerator": "accelerator", "coprocessor": "coprocessor", "ep11": "EP11 coprocessor"}
 
 
@@ -43,87 +46,73 @@ def _sentence(text: str, group: Group, several: bool) -> str:
     return f"On {group.use.machine}, {text}" if several else text[0].upper() + text[1:]
 
 
-def advise(groups: list[Group]) -> list[Remark]:
-    """Return the advice, machine by machine, the most pressing first."""
+def advise(groups: list[Group], has_rmf: bool) -> list[Remark]:
+    """Return the advice, machine by machine, the most pressing first.
+
+    Cards are advised by the rule by which a plan orders them, at its default target and spare.
+    """
     machines = list(dict.fromkeys(group.use.machine for group in groups))
     advice = []
     for machine in machines:
         own = [group for group in groups if group.use.machine == machine]
-        for check in (_fullness, _loss, _balance, _idleness):
+        sized = (group for group in own if group.use.mode and group.use.load and group.use.cards)
+        needs = {str(group.use.mode): cards_needed(group, has_rmf) for group in sized}
+        short = {
+            g.use.mode for g in own if needs.get(g.use.mode or "", (0, 0))[1] > len(g.use.cards)
+        }
+        for check in (partial(_fullness, needs), _loss, _balance, partial(_idleness, needs, short)):
             advice += [
                 Remark(code, _sentence(text, group, len(machines) > 1))
                 for group in own
-                for code, text in check(group, own)
+                for code, text in check(group)
             ]
     return advice
 
 
-def _fullness(group: Group, others: list[Group]) -> Iterator[tuple[str, str]]:
-    mode = group.use.mode
+def _fullness(needs: Needs, group: Group) -> Iterator[tuple[str, str]]:
+    use = group.use
+    mode, have, (required, total) = use.mode, len(use.cards), needs.get(use.mode or "", (0, 0))
     timed = [card.use for card in group.cards if card.use.peak_pct is not None]
+    top = max(timed, key=lambda use: use.peak_pct or 0, default=None)
     # Rates alone may cover a busier time than the utilization does.
-    if not timed or (group.method == share.BY_RATE and not _nearly_full(group)):
+    if top is None or group.method == share.BY_RATE:
         rates = [card.use.peak_rate for card in group.cards if card.use.peak_rate is not None]
-        reached = f"reached {max(rates):,.0f} requests a second, but has" if rates else "has"
-        where = "at its peak" if timed else "in these files"
-        text = (
-            f"the busiest {noun(mode)} {reached} no utilization {where}, so how full it "
-            "is stays unknown. RMF's Postprocessor report and zcryptstats give it."
-        )
-        if not timed and not rates:
-            text = (
-                f"the load on {_named(mode, [card.number for card in group.cards])} is unknown, "
-                "as the files only list the cards. zcryptstats or RMF's crypto report gives it."
-            )
-        yield "utilization_unknown", text
-        return
-    top = max(timed, key=lambda use: use.peak_pct or 0)
-    pct = top.peak_pct or 0
+        if rates:
+            text = f"the busiest {noun(mode)} reached {max(rates):,.0f} requests a second, but"
+        else:
+            text = f"the files only list {_named(mode, [card.number for card in group.cards])}, so"
+        yield "utilization_unknown", f"{text} how full it is stays unknown. {_WHERE_TO_LOOK}"
+    # A lone card that lacks only its spare is told so with its loss.
+    add = total - have if total > have and (required > 1 or have > 1) else 0
+    if add:
+        more = _one(mode) if add == 1 else f"{add} {noun(mode)}s"
+        why = f"The load needs {required} and a spare, and there {'is' if have == 1 else 'are'} {have}"
+        start = f"{_at_peak(top, group)}. {why}" if top else why[0].lower() + why[1:]
+        yield "add_card", f"{start}: add {more}.{_driver(top) if top else ''}"
+    elif top and not all(card.idle for card in timed):
+        busy = (top.peak_pct or 0) >= BUSY_PCT
+        verdict = "Busy is not full, so nothing is needed" if busy else "There is room"
+        text = f"{_at_peak(top, group)}. {verdict} at today's load.{_driver(top) * busy}"
+        yield "watch" if busy else "room", text
+
+
+def _at_peak(top: CardUse, group: Group) -> str:
+    """Say how busy the busiest card was, and how much of their throughput all of them used."""
+    pct, use = top.peak_pct or 0, group.use
     when = f" at {readable_time(top.peak_start)}" if top.peak_start else ""
-    text = f"{_named(mode, [top.card])} peaked at {pct:.1f}%{when}"
-    if pct < NEARLY_FULL_PCT:
-        verdict = (
-            "watch it as the load grows" if pct >= BUSY_PCT else "there is room at today's load"
-        )
-        highest = ", the highest of its kind" if len(timed) > 1 else ""
-        if not all(use.idle for use in timed):
-            yield "watch" if pct >= BUSY_PCT else "room", f"{text}{highest}: {verdict}."
-        return
+    text = f"{_named(use.mode, [top.card])} peaked at {pct:.1f}%{when}"
     # Rounded timers can add up to 100 where the summary is just under it.
     shown = pct if top.peak_summary_pct is None else top.peak_summary_pct
-    capped = shown >= FULL_PCT
-    if capped or pct >= FULL_PCT:
-        text += f", where RMF shows {100 if capped else f'{shown:.1f}'}"
-    else:
-        text += ", close to RMF's cap of 100"
-    if capped and top.intervals > 1 and top.intervals_at_100:
-        text += f" (in {top.intervals_at_100:,} of {top.intervals:,} intervals)"
-    also = [use.card for use in timed if use is not top and (use.peak_pct or 0) >= NEARLY_FULL_PCT]
-    text += f"; {_named(mode, also)} also passed {NEARLY_FULL_PCT}%" if also else ""
-    if group.use.idle:
-        text += f". Put idle {_named(mode, group.use.idle)} to work, or add {_one(mode)}."
-    elif mode == "accelerator" and capped:
-        text += ". Follow IBM's advice for that, and add an accelerator."
-    else:
-        text += f". Plan to add {_one(mode)}."
-    yield "add_card", f"{text} {_real_share(top)}{_driver(top)}"
-
-
-def _nearly_full(group: Group) -> bool:
-    return any((card.use.peak_pct or 0) >= NEARLY_FULL_PCT for card in group.cards)
-
-
-def _real_share(use: CardUse) -> str:
-    if use.share_pct is None:
-        return "Being busy is not being full, but the files do not say how much more it could do."
-    if (use.share_high_pct or 0) > use.share_pct + 0.5:
-        return (
-            f"That work would take about {use.share_pct:.0f}% of a "
-            f"{share.measured_accelerator()}'s real throughput, and perhaps more of this older "
-            "card's."
-        )
-    room = ", so it is busy rather than full" if use.share_pct < BUSY_PCT else ""
-    return f"It used about {use.share_pct:.0f}% of its real throughput{room}."
+    if max(pct, shown) >= FULL_PCT:
+        text += f", where RMF shows {100 if shown >= FULL_PCT else f'{shown:.1f}'}"
+        if top.intervals > 1 and top.intervals_at_100:
+            text += f" (in {top.intervals_at_100:,} of {top.intervals:,} intervals)"
+    if use.load is None or not use.mode or not use.cards:
+        return text
+    about = "about" if group.method <= share.NEWER_CARD else "an estimated"
+    each = f"the {noun(use.mode)}s used" if len(use.cards) > 1 else "it used"
+    their = "their" if len(use.cards) > 1 else "its"
+    return f"{text}, and {each} {about} {use.load / len(use.cards):.0%} of {their} real throughput"
 
 
 def lpar_name(system: str | None, domain: int | None) -> str:
@@ -145,7 +134,7 @@ def _driver(use: CardUse) -> str:
     return f" {name} drove {top.part_at_peak_pct:.0f}% of the peak."
 
 
-def _loss(group: Group, others: list[Group]) -> Iterator[tuple[str, str]]:
+def _loss(group: Group) -> Iterator[tuple[str, str]]:
     use, after = group.use, group.use.share_after_loss_pct
     if use.survives_loss is None or len(use.idle) == len(use.cards):
         return
@@ -158,25 +147,16 @@ def _loss(group: Group, others: list[Group]) -> Iterator[tuple[str, str]]:
         return
     left = len(use.cards) - 1
     rest = "the other" if left == 1 else f"each of the other {left}"
-    firm = group.method <= share.NEWER_CARD
-    bound = "about" if firm else "perhaps" if group.method == share.BY_RATE else "at most"
-    text = (
-        f"if one {noun(use.mode)} failed at the peak, {rest} would need {bound} {after:.0f}% of "
-        "its throughput: "
-    )
+    about = "about" if group.method <= share.NEWER_CARD else "an estimated"
+    text = f"if one {noun(use.mode)} failed at the peak, {rest} would need {about} {after:.0f}% of its throughput"
     if not use.survives_loss:
-        verdict = "does not fit" if firm else "may not fit"
-        yield "loss_not_survived", f"{text}the load {verdict}. Add {_one(use.mode)} as a spare."
+        yield "loss_not_survived", f"{text}, so the load would not fit."
     else:
-        tight = ", with little to spare" if after >= NEARLY_FULL_PCT else ""
-        text += f"the rest survive the loss of one{tight}."
-        text += f" That counts on idle {_named(use.mode, use.idle)}." if use.idle else ""
-        if not firm and _nearly_full(group):
-            text += " Cards this busy may be holding work back, which would add to it."
-        yield "loss_survived", text
+        idle = f" That counts on idle {_named(use.mode, use.idle)}." if use.idle else ""
+        yield "loss_survived", f"{text}, so the load would still fit.{idle}"
 
 
-def _balance(group: Group, others: list[Group]) -> Iterator[tuple[str, str]]:
+def _balance(group: Group) -> Iterator[tuple[str, str]]:
     levels = mean_levels([card for card in group.installed if not card.use.idle])
     if len(levels) < 2 or group.use.mode is None:
         return
@@ -195,7 +175,7 @@ def _balance(group: Group, others: list[Group]) -> Iterator[tuple[str, str]]:
         yield "imbalance", text
 
 
-def _idleness(group: Group, others: list[Group]) -> Iterator[tuple[str, str]]:
+def _idleness(needs: Needs, short: set[str | None], group: Group) -> Iterator[tuple[str, str]]:
     if not (idle := group.use.idle):
         return
     one = "one" if len(idle) > 1 else "it"
@@ -203,12 +183,9 @@ def _idleness(group: Group, others: list[Group]) -> Iterator[tuple[str, str]]:
     brief = span_s < _DAY_S and not any(np.isnan(card.length_s).any() for card in group.installed)
     during = f" in the {_duration(span_s)} that the files cover" if brief else ""
     text = f"{_named(group.use.mode, idle)} did next to nothing{during}."
-    # A card cannot both change its mode and stand by for the loss of another.
-    free = len(idle) == len(group.use.cards) or (group.use.load or 0) < len(group.use.cards) - 2
-    needs = [_one(other.use.mode) for other in others if other.use.mode and _nearly_full(other)]
-    if needs and group.use.mode and not _nearly_full(group):
-        text += f" Switching {one} to another mode would save buying {either(needs)}"
-        text += "." if free else ", but leave the rest without a spare."
+    spared = len(group.use.cards) > needs.get(group.use.mode or "", (0, 0))[1]
+    if short and group.use.mode and spared:
+        text += f" Switching {one} to another mode would save buying {either(map(_one, sorted(map(str, short))))}."
     yield "idle", f"{text} Before you reuse {one}, check that no standby or rare job needs it."
 
 

@@ -33,7 +33,9 @@ def examine(activity: Activity, cpc: str | None) -> Findings:
     warnings += coverage_warnings(groups)
     systems = None if cpc is None else rows.machines[rows.machine[0]].systems
     services = list(find_services(activity, systems))
-    advice = advise(groups) or [
+    kinds = (kind for file in activity.files for kind in file.kinds)
+    has_rmf = any(kind.startswith(("RMF", "SMF")) for kind in kinds)
+    advice = advise(groups, has_rmf) or [
         Remark("no_cards", "The files hold no card's figures, so they cannot say how full any is.")
     ]
     advice = [*libica_advice(activity.libica), *advice]

@@ -63,7 +63,7 @@ class ModeUse:
     cards: tuple[int, ...]  # installed at the end of the period
     idle: tuple[int, ...]
     peak_start: str | None
-    load: float | None  # cards' worth of throughput; where it is uncertain, erring on more
+    load: float | None  # cards' worth of throughput
     load_low: float | None
     load_high: float | None
     basis: str | None

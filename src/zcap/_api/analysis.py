@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zcap._analysis.baseline import to_baseline
 from zcap._analysis.findings import Findings, examine
+from zcap._analysis.for_plans import to_baseline
 from zcap._analysis.rows import COLUMNS
 from zcap._display import Displayed
 from zcap._errors import InputError
-from zcap._planning.baseline import Baseline
+from zcap._inputs.baseline import Baseline
 from zcap._readers.activity import read_activity
 from zcap._readers.source import Progress
 
@@ -72,7 +72,7 @@ def analyze(
 def load_baseline(
     paths: Sequence[PathName], cpc: str | None = None, encoding: str | None = None
 ) -> Baseline:
-    """Read one machine's measured peak, for a plan to build on."""
+    """Read one machine's measured load, for a plan to build on."""
     return to_baseline(read_findings([paths], cpc, encoding))
 
 

@@ -2,33 +2,28 @@
 
 import itertools
 import math
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any
 
-from zcap._api.context import load_context, python_spelling
-from zcap._api.keywords import PlanOptions
-from zcap._api.planning import names_a_file, plan_options
-from zcap._errors import InputError, Message, Remark, nearest, with_keys
-from zcap._planning.comparison import Case, Comparison
-from zcap._planning.request import parse_options
-from zcap._planning.result import Plan, routings_of
-from zcap._workloads.options import doubts, plain
-
-if TYPE_CHECKING:
-    from zcap._planning.site.comparison import SiteComparison
+from zcap._api.context import Files, python_spelling
+from zcap._api.planning import DESCRIBING, is_site, open_site
+from zcap._errors import InputError, Message, with_keys
+from zcap._inputs.changes import Changes, Trail, changed_site
+from zcap._inputs.keys import SERIES_KINDS, as_typed, meaning, parse_option, parse_options
+from zcap._inputs.site import Site
+from zcap._models.series import is_series
+from zcap._results.comparison import Case, Comparison, case_of
+from zcap._results.plan import Plan
 
 MOST_CASES = 12
 MOST_CHANGES = 8  # in one case of a site, where a workload may have to try each choice of them
-Changes = Mapping[str, Any]
+_FIXED = (*DESCRIBING[:-1], "name", "replaces", "existing", "failover_to", "assumed")
 
 
 def compare(
-    workload: str | os.PathLike[str] | None = None,
-    vs: Changes | Iterable[Changes] = (),
-    **options: Unpack[PlanOptions],
-) -> "Comparison | SiteComparison":
+    workload: Any = None, vs: Changes | Iterable[Changes] = (), **options: Any
+) -> Comparison:
     """Set what-ifs side by side: `compare("site.toml", vs=[{"protocol": "1.3"}])`.
 
     `workload` and `options` are as for `plan`, and give the first case. Each dict of `vs` adds a
@@ -42,18 +37,61 @@ def compare(
     if not all(isinstance(case, Mapping) and case for case in cases):
         raise InputError('vs takes a dict of changes for each case, like [{"protocol": "1.3"}].')
     with python_spelling():
-        if workload is not None and names_a_file(workload):
-            return compare_site(workload, options, cases)
-        return compare_options({"workload": workload, **options}, cases, with_keys)
+        return compare_cases(workload, options, cases, with_keys)
 
 
-def _combinations(options: Changes, others: Sequence[Changes], site: bool = False) -> list[Changes]:
+def compare_cases(
+    subject: Any,
+    options: Changes,
+    others: Sequence[Changes],
+    spell: Callable[[InputError], str] = str,
+) -> Comparison:
+    """Plan each combination of the options that are lists, then the first with each of `others`.
+
+    A site as it is comes before them all.
+    """
+    files, whole = Files(), is_site(subject)
+    options = dict(options) if whole else {"workload": subject, **options}
+    listed = _combinations(options, others, whole)
+    if whole:
+        start, changes = (
+            {n: v for n, v in options.items() if n not in listed[0]},
+            [*filter(None, listed), *others],
+        )
+    else:
+        start, changes = {**options, **listed[0]}, [*listed[1:], *others]
+    parsed = [_parsed(change, whole) for change in changes]
+    site = open_site(subject if whole else None, start, files)
+    first = Plan(site)
+    # Each case of one workload names the same options, so that the first shows what the others changed.
+    names = () if whole else dict.fromkeys(name for change in (*listed, *others) for name in change)
+    cases = [case_of({name: first.inputs.get(name) for name in names}, first, first, Trail())]
+    for change, shown in zip(changes, parsed, strict=True):
+        try:
+            if whole:
+                changed, trail = changed_site(site, change, files, buys=True)
+            else:
+                changed, trail = (
+                    _changed_workload(site, start, change, change in others, files),
+                    Trail(),
+                )
+            plan = Plan(changed)
+        except InputError as error:
+            cases.append(Case({**cases[0].changes, **shown}, None, str(spell(error))))
+            continue
+        cases.append(case_of({n: plan.inputs.get(n) for n in names} or shown, plan, first, trail))
+    return Comparison(first.file, first.title, cases)
+
+
+def _combinations(options: Changes, others: Sequence[Changes], site: bool) -> list[Changes]:
     """Return each combination of the options that have several values."""
     listed = {
         name: list(itertools.islice(values, 10**6))
         for name, values in options.items()
-        if isinstance(values, Iterable) and not isinstance(values, str) and name != "baseline"
-        if getattr(values, "ndim", 1)
+        if isinstance(values, Iterable)
+        and not isinstance(values, str)
+        and getattr(values, "ndim", 1)
+        if not meaning(name).takes_list and not _is_over_time(name, values)
     }
     count = math.prod(map(len, listed.values())) + len(others) + bool(site and listed)
     if count < 2 or not all(listed.values()):
@@ -69,74 +107,36 @@ def _combinations(options: Changes, others: Sequence[Changes], site: bool = Fals
     return [dict(zip(listed, each, strict=True)) for each in itertools.product(*listed.values())]
 
 
-def compare_options(
-    options: Changes, others: Sequence[Changes], spell: Callable[[InputError], str] = str
-) -> Comparison:
-    """Plan each combination of the options that are lists, then the first with each of `others`."""
-    listed = _combinations(options, others)
-    start = {**options, **listed[0]}
-    first = plan_options(start)
-    # Every case names the same options, so that the first shows what the others changed.
-    names = dict.fromkeys(name for change in (*listed, *others) for name in change)
-    cases = [Case({name: first.inputs.get(name) for name in names}, first)]
-    for index, change in enumerate([*listed[1:], *others], start=1):
-        parsed = {name: plain(value) for name, value in parse_options(change).items()}
-        try:
-            is_vs = index >= len(listed)
-            plan = _changed(first, start, change) if is_vs else plan_options({**start, **change})
-        except InputError as error:
-            cases.append(Case({**cases[0].changes, **parsed}, None, str(spell(error))))
-            continue
-        differing = {n: v for n, v in plan.inputs.items() if v != first.inputs.get(n, v)}
-        along = {name: value for name, value in differing.items() if name not in names}
-        cases.append(Case({name: plan.inputs.get(name) for name in names}, plan, implied=along))
-    return Comparison([case.beside(cases[0]) for case in cases])
+def _is_over_time(name: str, values: Any) -> bool:
+    return name in SERIES_KINDS and is_series(values) and values.index.dtype.kind == "M"
 
 
-def _changed(first: Plan, start: Changes, change: Changes) -> Plan:
-    """Plan a change as it is written, or else with what it implies."""
+def _parsed(change: Changes, site: bool) -> dict[str, Any]:
+    """Refuse a change that no plan could take, and return the others as JSON holds them."""
+    if not site:
+        return {name: as_typed(name, value) for name, value in parse_options(change).items()}
+    if len(change) > MOST_CHANGES:
+        raise InputError(f"A case has {len(change)} changes; give at most {MOST_CHANGES}.")
+    if fixed := next((name for name in change if name in _FIXED), None):
+        raise InputError(f"{fixed} cannot change across a site; edit a copy of the file.")
+    with python_spelling():
+        return {name: as_typed(name, parse_option(name, value)) for name, value in change.items()}
+
+
+def _changed_workload(
+    site: Site, start: Changes, change: Changes, implies: bool, files: Files
+) -> Site:
+    """Make a change as it is written, or else with what it implies. New hardware is a purchase."""
+    (old,) = site.cpcs
     try:
-        return plan_options({**start, **change})
+        changed = open_site(None, {**start, **change}, files)
     except InputError as as_written:
-        request, parsed = routings_of(first).chosen.loads[0].request, parse_options(change)
-        implied = request.workload.implied(parsed) | request.hardware.implied(parsed)
+        parsed = parse_options(change)
+        implied = old.request(old.jobs[0]).workload.implied(parsed) | old.options.implied(parsed)
         try:
-            return plan_options({**start, **implied, **change})
+            changed = open_site(None, {**start, **(implied if implies else {}), **change}, files)
         except InputError:
             raise as_written from None
-
-
-def compare_site(
-    path: str | os.PathLike[str], options: Changes, others: Sequence[Changes]
-) -> "SiteComparison":
-    """Plan a site as it is, then with each combination of the lists, and with each of `others`."""
-    from zcap._api.sites import open_site
-    from zcap._planning.site.comparison import compare_cases
-
-    listed = _combinations(options, others, site=True)
-    cases = [case for case in (*listed, *others) if case]
-    doubted = [doubt for case in cases for doubt in _checked(case)]
-    site = open_site(path, {name: v for name, v in options.items() if name not in listed[0]})
-    return compare_cases(replace(site, warnings=[*doubted, *site.warnings]), cases, load_context)
-
-
-def _checked(case: Changes) -> list[Remark]:
-    """Refuse a change that no site could take, and return the doubts about the others."""
-    from zcap._planning.site.changes import CHANGEABLE
-    from zcap._planning.site.keys import key_meanings, parse_key, parsers
-
-    if len(case) > MOST_CHANGES:
-        raise InputError(f"A case has {len(case)} changes; give at most {MOST_CHANGES}.")
-    for name, value in case.items():
-        if name in parsers() and name not in CHANGEABLE:
-            raise InputError(f"{name} cannot change across a site; edit a copy of the file.")
-        if name not in CHANGEABLE:
-            meant = nearest(str(name), CHANGEABLE)
-            advice = f"did you mean {meant}?" if meant else "`zcap plan --help` lists them."
-            raise InputError(f"{name} is not an option; {advice}")
-        try:
-            parse_key(name, value)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-    found = (d for name in case for d in doubts(name, key_meanings(name)[0], case[name]))
-    return [replace(doubt, message=with_keys(doubt.message)) for doubt in found]
+    (new,) = changed.cpcs
+    same = new.main_engine == old.main_engine
+    return replace(changed, cpcs=[replace(new, before=old, buys_changes=True)]) if same else changed

@@ -26,7 +26,7 @@ from zcap._files import replacing
 from zcap._readers.source import Progress
 from zcap._readers.usage import read_usage
 from zcap._stamps import refuse_if_edited, stamped
-from zcap._units import dotted_doubt, parse_seconds
+from zcap._units import parse_seconds, unambiguous
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -150,8 +150,7 @@ def find_site(
 
 
 def _window_s(window: str | float) -> float:
-    if doubt := dotted_doubt(window, parse_seconds):
-        raise InputError(f"The window is ambiguous: {doubt}")
+    unambiguous("window", window, parse_seconds)
     try:
         seconds = parse_seconds(window if isinstance(window, str) else f"{window}s")
     except InputError as error:

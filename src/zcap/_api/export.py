@@ -22,7 +22,7 @@ from zcap._models.cost import (
 )
 from zcap._models.prediction import doubts, standing
 from zcap._models.scaling import scaling_of
-from zcap._planning.unit_costs import capacity_rows, unit_rows
+from zcap._results.unit_costs import capacity_rows, unit_rows
 from zcap._workloads.mq_figures import RECORD_BYTES
 
 FORMULA = (

@@ -1,6 +1,7 @@
 """The user's own measurements, from any file that can hold them."""
 
 import os
+from typing import Any
 
 from zcap._api.doubts import with_doubts
 from zcap._catalog.measurement import Measurement, group_series
@@ -15,20 +16,17 @@ from zcap._readers.source import open_source
 MAX_SERIES = 5000  # ten times as many as are published
 
 
-def load_profile(
-    path: str | os.PathLike[str], encoding: str | None = None
-) -> tuple[Measurement, ...]:
-    """Read a profile or a measurement file.
+def load_profile(path: Any, encoding: str | None = None) -> tuple[Measurement, ...]:
+    """Read a profile, a measurement file or the result of `zcap.fit`.
 
     Rows come with their flags, for the caller to act on. Only rates that were wrongly divided
     by CPU time are dropped, since they are of no use to any caller.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(
-            f"profile takes a file's path, not a {type(path).__name__}; write one with "
-            'zcap.fit(...).save("site.json").'
-        )
-    rows = with_context(require_rows(read_file(path, encoding), os.fspath(path))).rows
+    if isinstance(path, str | os.PathLike):
+        reading = require_rows(read_file(path, encoding), os.fspath(path))
+    elif not isinstance(reading := getattr(path, "_reading", None), Reading):
+        raise InputError(f"profile takes a file's path or a fit, not a {type(path).__name__}.")
+    rows = with_context(reading).rows
     usable = tuple(row for row in rows if CPU_TIMED not in row.flags)
     if not usable:
         raise InputError(

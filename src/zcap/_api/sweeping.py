@@ -1,100 +1,105 @@
 """`zcap.sweep`."""
 
 import itertools
+import math
 import os
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
-from functools import cache
-from typing import Any, Unpack
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from zcap._api.context import load_context, python_spelling
-from zcap._api.keywords import PlanOptions
-from zcap._columns import with_last
-from zcap._errors import Remark, with_keys
-from zcap._planning.figures import COUNTS, swept_row
-from zcap._planning.grid import MOST_POINTS, Axis, Block, blocks, check_size, read_axis
-from zcap._planning.request import build_request, parse_options, typed_doubts
-from zcap._planning.result import LATER_COLUMNS
-from zcap._planning.routings import Context, size_machine
+from zcap._api.context import Files, python_spelling
+from zcap._errors import InputError, with_keys
+from zcap._inputs.keys import RATES, Mean, meaning, parse_options
+from zcap._results.figures import COUNTS
+from zcap._results.grid import (
+    MOST_POINTS,
+    Axis,
+    Block,
+    blocks,
+    check_size,
+    length_of,
+    read_column,
+    sized,
+)
 from zcap._workloads.options import refusal
-
-_OF_FILES = ("profile", "baseline", "cpc", "encoding")
-_LISTED_DOUBTS = 5
 
 
 def sweep(
-    workload: str | Iterable[str] | None = None, **options: Unpack[PlanOptions]
+    workload: str | Iterable[str] | pd.DataFrame | None = None, **options: Any
 ) -> pd.DataFrame:
     """Size every combination of options: `sweep("tls", rate=range(1000, 50001, 1000))`.
 
-    Any option of `plan` may be a list, range or array. The table has a row for each combination:
-    the options given, the plan's figures, its warning codes, and in `refused` the reason why a
-    combination has no plan. A grid of more than 2,000,000 points raises InputError.
+    Any option of `plan` may be a list, range or array. Options that are pandas Series are paired
+    row by row and keep their index, as do the columns of a DataFrame in place of `workload`.
+
+    The table has a row for each case: the options given, today's figures, the warning codes, and
+    in `refused` the reason why a case has no plan. Over 2,000,000 cases raise InputError.
     """
+    cases = (
+        workload.to_dict("series") if isinstance(workload, pd.DataFrame) else {"workload": workload}
+    )
+    if twice := cases.keys() & options.keys():
+        raise InputError(f"{twice.pop()} is both a column and an option; give it once.")
     with python_spelling():
-        frame, doubts = sweep_options({"workload": workload, **options}, with_keys)
-    for doubt in doubts:
-        warnings.warn(doubt, stacklevel=2)
-    return frame
+        return sweep_options({**cases, **options}, with_keys)
 
 
-def sweep_options(
-    raw: Mapping[str, Any], spell: Callable[[str], str] = str
-) -> tuple[pd.DataFrame, list[str]]:
-    """Return the table of `sweep`, and doubts about what was typed. `spell` rewords messages."""
+def sweep_options(raw: Mapping[Any, Any], spell: Callable[[str], str] = str) -> pd.DataFrame:
+    """Return the table of `sweep`. `spell` rewords the reasons for refusing a case."""
     raw = {name: value for name, value in raw.items() if value is not None}
-    listed = {name: _listed(name, value) for name, value in raw.items() if _is_axis(name, value)}
-    fixed = parse_options({name: None if name in listed else raw[name] for name in raw})
-    check_size([len(values) for values in listed.values()])
-    for needed in (("workload",), ("rate", "bytes_per_sec")):
+    axes, index = _axes(raw)
+    typed = {name: value for name, value in raw.items() if not any(name in axis for axis in axes)}
+    fixed, lengths = parse_options(typed), list(map(length_of, axes))
+    check_size(lengths)
+    for needed in (("workload",), RATES):
         if not set(needed) & set(raw):
             raise refusal(needed[0], f"${needed[0]} is missing; give one or more.")
-    axes = [read_axis(name, list(values), fixed.get("workload")) for name, values in listed.items()]
 
-    @cache
-    def load(*files: Any) -> Context:
-        named = zip(_OF_FILES, files, strict=True)
-        return load_context({name: value for name, value in named if value is not None})
+    def read(workload: str | None) -> list[dict[str, Any]]:
+        return [{name: read_column(name, axis[name], workload) for name in axis} for axis in axes]
 
-    typed = {name: raw[name] for name in fixed}
-    columns = _Columns(int(np.prod([len(axis.values) for axis in axes])))
-    for block in blocks(typed, axes, lambda g: load(*map(g.get, _OF_FILES))):
-        columns.fill(block, spell)
-    inputs = _input_columns(fixed, axes, columns.count)
-    doubts: list[Remark] = []
-    for code, remarks, rows in _doubted(typed, axes, fixed.get("workload"), columns.count):
-        columns.add_warning(code, rows)
-        doubts += remarks[:_LISTED_DOUBTS]
-    figures = with_last(columns.finished(), LATER_COLUMNS)
-    frame = pd.DataFrame({name: inputs[name] for name in raw} | figures, copy=False)
-    return frame, [str(spell(doubt.message)) for doubt in doubts]
+    shown, columns, files = read(fixed.get("workload")), _Columns(math.prod(lengths)), Files()
+    named = next((axis["workload"].values for axis in shown if "workload" in axis), None)
+    for workload in dict.fromkeys(named or [fixed["workload"]]):
+        # Workloads may read one name differently.
+        for block in blocks(typed, read(workload) if named else shown, workload, files):
+            columns.fill(block, spell)
+    inputs = {
+        name: _repeated([value], np.zeros(columns.count, np.int8)) for name, value in fixed.items()
+    }
+    run, rows = columns.count, None
+    for axis, length in zip(shown, lengths, strict=True):
+        run //= length
+        picks = np.arange(columns.count) // run % length
+        inputs |= {name: _repeated(column.values, picks) for name, column in axis.items()}
+        rows = index.take(picks) if index is not None and axis is shown[0] else rows
+    return pd.DataFrame({name: inputs[name] for name in raw} | columns.finished(), rows, copy=False)
 
 
-def _doubted(
-    typed: Mapping[str, Any], axes: Sequence[Axis], workload: str | None, count: int
-) -> Iterator[tuple[str, list[Remark], Any]]:
-    """Yield each code of doubt about an option, with its remarks and the rows that it is about."""
-    for doubt in typed_doubts(typed, workload):
-        yield doubt.code, [doubt], slice(None)
-    run = count
-    for axis in axes:
-        run //= len(axis.values)
-        found: dict[str, dict[int, Remark]] = {}
-        for index, value in enumerate(axis.raw):
-            if isinstance(value, str) and index not in axis.errors:
-                for doubt in typed_doubts({axis.name: value}, workload):
-                    found.setdefault(doubt.code, {})[index] = doubt
-        for code, remarks in found.items():
-            places = np.arange(count) // run % len(axis.values)
-            yield code, list(remarks.values()), np.isin(places, list(remarks))
+def _axes(raw: Mapping[str, Any]) -> tuple[list[Axis], "pd.Index[Any] | None"]:
+    """Return the axes. pandas Series make up the first together, and give it their index."""
+    several = {name: value for name, value in raw.items() if _is_axis(name, value)}
+    series = {name: value for name, value in several.items() if isinstance(value, pd.Series)}
+    axes: list[Axis] = [{n: _listed(n, values)} for n, values in several.items() if n not in series]
+    if not series:
+        return axes, None
+    index = next(iter(series.values())).index
+    if other := next((name for name in series if not series[name].index.equals(index)), None):
+        raise refusal(
+            other,
+            f"${other} has another index than ${next(iter(series))}; align them to pair their rows, or give lists to cross them.",
+        )
+    paired = {
+        n: _listed(n, each.astype(object).where(each.notna(), None)) for n, each in series.items()
+    }
+    return [paired, *axes], index
 
 
 def _is_axis(name: str, value: Any) -> bool:
-    # Several baseline files are one baseline.
-    single = isinstance(value, str | bytes | os.PathLike) or name == "baseline"
+    single = isinstance(value, str | bytes | os.PathLike)
+    single |= meaning(name).takes_list and not isinstance(value, pd.Series)
     return isinstance(value, Iterable) and not single and getattr(value, "ndim", 1) > 0
 
 
@@ -111,19 +116,10 @@ def _listed(name: str, values: Any) -> Sequence[Any]:
     return values  # type: ignore[no-any-return]
 
 
-def _input_columns(fixed: Mapping[str, Any], axes: Sequence[Axis], count: int) -> dict[str, Any]:
-    columns = {name: _repeated([value], np.zeros(count, np.int8)) for name, value in fixed.items()}
-    run = count
-    for axis in axes:
-        run //= len(axis.values)
-        columns[axis.name] = _repeated(axis.values, np.arange(count) // run % len(axis.values))
-    return columns
-
-
 def _repeated(values: Sequence[Any], picks: Any) -> Any:
-    if all(type(value) in (int, float) for value in values) or {*map(type, values)} == {bool}:
+    if all(type(value) in (int, float, Mean) for value in values) or {*map(type, values)} == {bool}:
         return np.array(values)[picks]
-    cells = ["; ".join(value) if isinstance(value, tuple) else value for value in values]
+    cells = ["; ".join(v) if isinstance(v, tuple) else getattr(v, "name", v) for v in values]
     if all(value is None or isinstance(value, str) for value in cells):
         return pd.Categorical(cells).take(picks)
     return np.array(cells, dtype=object)[picks]
@@ -135,13 +131,12 @@ class _Columns:
     def __init__(self, count: int) -> None:
         self.count = count
         # Any plan names the columns, so that a grid with no plan in it has them too.
-        request = build_request({"workload": "tls", "rate": 1.0})
-        sample = swept_row(size_machine([request], request.hardware, Context()))
+        sample = sized(np.arange(1), {"workload": "tls", "rate": 1.0}, Files()).figures
         texts = [name for name in sample if name.endswith(("basis", "model", "bottleneck"))]
         self.labels: dict[str, dict[str, int]] = {n: {} for n in (*texts, "warnings", "refused")}
         self.arrays = {
             name: np.full(count, -1, np.int32) if name in self.labels else np.full(count, np.nan)
-            for name in (*sample, "warnings", "refused")
+            for name in (*sample, "refused")
         }
 
     def fill(self, block: Block, spell: Callable[[str], str]) -> None:
@@ -152,11 +147,6 @@ class _Columns:
                 known = self.labels[name]
                 values = np.array([*(known.setdefault(t, len(known)) for t in texts), -1])[kinds]
             self.arrays[name][block.rows] = np.nan if values is None else values
-
-    def add_warning(self, code: str, rows: Any) -> None:
-        known, codes = self.labels["warnings"], self.arrays["warnings"]
-        texts = [" ".join(dict.fromkeys([code, *text.split()])) for text in known]
-        codes[rows] = np.array([*(known.setdefault(t, len(known)) for t in texts), -1])[codes[rows]]
 
     def finished(self) -> dict[str, Any]:
         columns: dict[str, Any] = {}

@@ -55,10 +55,6 @@ class Machine:
         """Its newest card."""
         return self.cards[-1] if self.cards else None
 
-    @property
-    def sure_adapters(self) -> int | None:
-        return self.max_adapters
-
 
 @dataclass(frozen=True, eq=False)
 class Ratings:

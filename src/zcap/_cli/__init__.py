@@ -56,7 +56,8 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
             raise typer.Exit
 
     for name in names:
-        app.command(name)(import_module(f"zcap._cli.{name}").command)
+        command = import_module(f"zcap._cli.{name}").command
+        app.command(name, cls=getattr(command, "help_class", None))(command)
     return app
 
 

@@ -1,11 +1,7 @@
 """`zcap analyze`."""
 
-import contextlib
 import json
-import os
-import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,12 +15,11 @@ from zcap._cli.output import (
     chart_sets,
     emit,
 )
+from zcap._cli.progress import progress
 
 if TYPE_CHECKING:
     from zcap._analysis.findings import Findings
     from zcap._reports.page.blocks import Page
-
-_QUIET_S = 1  # a shorter read shows no progress bar
 
 
 def command(
@@ -67,7 +62,7 @@ def command(
     from zcap._reports.analysis import analysis_document
     from zcap._reports.analysis_rows import rows_table
 
-    with progress_bar(files) as advance:
+    with progress("Reading", files) as advance:
         findings = read_findings(files, cpc, encoding, advance)
 
     def page() -> "Page":
@@ -96,29 +91,3 @@ def _json_text(findings: "Findings") -> Iterator[str]:
     yield ',\n  "rows": ['
     yield from json_rows(findings.rows)
     yield "\n  ]\n}\n"
-
-
-@contextlib.contextmanager
-def progress_bar(files: list[str]) -> Iterator[Callable[[int], None] | None]:
-    """Yield a function that takes bytes read, and shows them on a terminal if it takes long."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    sized = all(map(os.path.isfile, files))
-    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task = bar.add_task("Reading", total=sum(map(os.path.getsize, set(files))) if sized else None)
-    began = time.monotonic()
-
-    def advance(length: int) -> None:
-        bar.advance(task, length)
-        if time.monotonic() - began >= _QUIET_S:
-            bar.start()
-
-    try:
-        yield advance
-    finally:
-        if bar.live.is_started:
-            bar.stop()

@@ -1,25 +1,29 @@
 """`zcap compare`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from zcap._api.comparing import compare_options, compare_site
+from zcap._api.comparing import compare_cases
 from zcap._cli.lists import expand
 from zcap._cli.output import FormatOption, OutputOption, PlotOption, Result, chart_sets, emit
-from zcap._cli.plan_options import refuse_workload_as_file, typing_doubts, with_plan_options
+from zcap._cli.plan_options import (
+    DetailsOption,
+    FileArgument,
+    input_warnings,
+    refuse_workload_as_file,
+    with_plan_options,
+)
+from zcap._cli.progress import progress
 from zcap._errors import InputError
+from zcap._reports.comparison import comparison_document
 from zcap._reports.document import Table
 
 
 @with_plan_options(repeatable=True)
 def command(
     context: typer.Context,
-    file: Annotated[
-        Path | None,
-        typer.Argument(metavar="FILE", help="A site: many workloads, as TOML, CSV or xlsx."),
-    ] = None,
+    file: FileArgument = None,
     *,
     vs: Annotated[
         list[str] | None,
@@ -27,12 +31,13 @@ def command(
             "--vs", metavar="OPTION=VALUE,...", help="Add a case: the first, with these changes."
         ),
     ] = None,
+    details: DetailsOption = False,
     format_name: FormatOption = None,
     output: OutputOption = None,
     plot: PlotOption = None,
     **options: Any,
 ) -> None:
-    """Set alternatives side by side, with the differences.
+    """Set what-ifs side by side, and say which costs least.
 
     Give any option of `zcap plan` several values, or add cases with --vs. In a site, a change
     applies to each workload or machine that takes it, and brings along what it implies.
@@ -47,14 +52,15 @@ def command(
     """
     refuse_workload_as_file(file)
     given, others = expand(options), [_changes(text) for text in vs or ()]
-    comparison = compare_site(file, given, others) if file else compare_options(given, others)
+    with progress("Sizing"):
+        comparison = compare_cases(file or given.pop("workload", None), given, others)
     result = Result(
-        document=comparison._document,
+        document=lambda: comparison_document(comparison, details),
         data=comparison.to_dict,
         table=lambda: Table.from_records(comparison.records()),
         charts=lambda: chart_sets().of_comparison(comparison),
         context=context,
-        notes=typing_doubts(case.plan for case in comparison.cases if case.plan),
+        notes=input_warnings(case.plan for case in comparison.cases if case.plan),
     )
     emit(result, format_name, output, plot=plot)
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from zcap._cli.analyze import progress_bar
 from zcap._cli.output import EncodingOption, FormatOption, Result, emit, note
+from zcap._cli.progress import progress
 from zcap._errors import InputError
 from zcap._files import was_read
 
@@ -65,7 +65,7 @@ def command(
     from zcap._reports.discovery import discovery_document
     from zcap._reports.document import Table
 
-    with progress_bar(files) as advance:
+    with progress("Reading", files) as advance:
         site = find_site(files, window, encoding, advance, requests_per_connection)
     found = Discovery(site, files)
     site_file = str(output) if output and output.suffix.lower() == ".toml" else None

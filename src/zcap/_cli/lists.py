@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from zcap._cli.streams import note
 from zcap._errors import InputError, flag
-from zcap._planning.grid import check_size
-from zcap._planning.request import meanings, parse_option, typed_doubts
+from zcap._inputs.keys import meaning, parse_option
+from zcap._models.series import is_series
+from zcap._results.grid import check_size
 from zcap._workloads.options import UNLIMITED
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
@@ -27,7 +27,7 @@ def expand(options: Mapping[str, list[Any] | None]) -> dict[str, Any]:
 
 
 def _values(name: str, text: Any) -> list[Any]:
-    if not isinstance(text, str) or meanings(name)[0].metavar == "FILE":
+    if not isinstance(text, str) or meaning(name).metavar in ("FILE", "MODES") or is_series(text):
         return [text]
     if name != "key_bits" and _GROUPED.fullmatch(text):
         if ",0" in text:
@@ -38,7 +38,12 @@ def _values(name: str, text: Any) -> list[Any]:
                 f"{text.replace(',', '')}, or give {flag(name)} once for each value.",
             )
     parts = [part.strip() for part in text.split(",")]
-    return [value for part in parts for value in (_range(name, part) if ":" in part else [part])]
+    is_range = [":" in part and name != "hours" for part in parts]
+    return [
+        v
+        for part, ranged in zip(parts, is_range, strict=True)
+        for v in (_range(name, part) if ranged else [part])
+    ]
 
 
 def _range(name: str, text: str) -> list[Any]:
@@ -49,8 +54,6 @@ def _range(name: str, text: str) -> list[Any]:
         numeric = type(first) in (int, float)
         step = steps[0] if steps else _unit_step(name, text, last - first) if numeric else 0
         if numeric and step > 0 and last >= first:
-            for doubt in (d for end in ends for d in typed_doubts({name: end}, None)):
-                note(f"zcap: {doubt.message}")
             count = int((last - first) / step + 1e-9) + 1
             check_size([count])
             return [round(first + index * step, 12) for index in range(count)]
@@ -60,6 +63,6 @@ def _range(name: str, text: str) -> list[Any]:
 def _unit_step(name: str, text: str, span: float) -> Any:
     """Return the step of a range that has none, or ask for it where 1 cannot be meant."""
     with contextlib.suppress(InputError):
-        if span <= 0 or (span >= 1 and meanings(name)[0].metavar != "SHARE"):
+        if span <= 0 or (span >= 1 and meaning(name).metavar != "SHARE"):
             return parse_option(name, "1")
     raise InputError(f"{flag(name)} {text} needs a step; write {text}:STEP.")

@@ -5,7 +5,7 @@ import json
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from zcap._cli.command_line import quoted_words
+from zcap._cli.progress import progress
 from zcap._cli.streams import PlainText, printing
 from zcap._cli.streams import note as note
 from zcap._errors import InputError, either, suggest
@@ -78,8 +79,15 @@ def emit(
         raise InputError(
             f"--format {format_name} is unknown; {suggest(chosen, _FORMAT_OF.values())}"
         )
-    _save(result, output, plot)
     printed = output is None or format_name is not None
+    shape = {"json": "data", "csv": "table"}.get(chosen, "document")
+    with progress("Working"):
+        _save(result, output, plot)
+        if printed:
+            built: dict[str, Any] = {shape: partial(lambda made: made, getattr(result, shape)())}
+            result = replace(result, **built)
+    for path in filter(None, (output, plot)):
+        note(f"Wrote {path}")
     if printed:
         width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 80
         with printing():
@@ -98,8 +106,6 @@ def _save(result: Result, output: Path | None, plot: Path | None) -> None:
     with contextlib.ExitStack() as stack:
         for _, path, write in jobs:
             write(stack.enter_context(replacing(path)))
-    for _, path, _ in jobs:
-        note(f"Wrote {path}")
 
 
 def _writer(result: Result, output: Path) -> Writer:

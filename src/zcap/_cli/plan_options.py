@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
+from typer.core import TyperCommand
 
-from zcap._errors import InputError, flag
-from zcap._planning.request import help_of, meanings, option_names
-from zcap._planning.result import Answer
+from zcap._errors import InputError, either, flag
+from zcap._inputs.keys import MACHINE_KEYS, SITE_KEYS, help_of, meaning, option_names, owners
+from zcap._results.plan import Plan
 from zcap._workloads import WORKLOADS
 
 Command = TypeVar("Command", bound=Callable[..., None])
+_OUTPUT = "Output"
 
 
 def with_plan_options(repeatable: bool = False) -> Callable[[Command], Command]:
@@ -30,13 +32,14 @@ def with_plan_options(repeatable: bool = False) -> Callable[[Command], Command]:
         parameters = [*positional, *added, *own[len(positional) :]]
         command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {p.name: p.annotation for p in parameters}
+        command.help_class = GroupedHelp  # type: ignore[attr-defined]
         return command
 
     return decorate
 
 
 def _parameter(name: str, repeatable: bool) -> inspect.Parameter:
-    spec = meanings(name)[0]
+    spec = meaning(name)
     kind: Any = list[str] if repeatable or name == "baseline" else str
     declaration = flag(name)
     if spec.metavar is None:
@@ -53,7 +56,42 @@ def refuse_workload_as_file(file: Path | None) -> None:
         raise InputError(f"{file} is not a file; to size that workload, write --workload {file}.")
 
 
-def typing_doubts(plans: Iterable[Answer]) -> list[str]:
-    """Return the warnings of a number that may be misread, which no output may leave unsaid."""
-    found = (w.message for plan in plans for w in plan.warnings if w.code == "dotted_number")
-    return list(dict.fromkeys(found))
+def input_warnings(plans: Iterable[Plan]) -> list[str]:
+    """Return the warnings of input that may be misread, which no output may leave unsaid."""
+    grave = ("dotted_number", "unread_sheet")
+    return list(
+        dict.fromkeys(w.message for plan in plans for w in plan.warnings if w.code in grave)
+    )
+
+
+FileArgument = Annotated[
+    Path | None,
+    typer.Argument(metavar="FILE", help="A site: many workloads, as TOML, CSV or xlsx."),
+]
+DetailsOption = Annotated[bool, typer.Option("--details", help="Print the whole report.")]
+
+
+class GroupedHelp(TyperCommand):
+    """Lists a command's options under the workloads that take them."""
+
+    def format_options(self, context: Any, formatter: Any) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(context):
+            if parameter.param_type_name == "option" and (
+                row := parameter.get_help_record(context)
+            ):
+                groups.setdefault(_group_of(parameter.name or ""), []).append(row)
+        for title in sorted(groups, key=lambda title: (title == _OUTPUT, title.startswith("For"))):
+            with formatter.section(title):
+                formatter.write_dl(groups[title])
+
+
+def _group_of(name: str) -> str:
+    if name not in option_names():
+        return _OUTPUT
+    if name in (*MACHINE_KEYS, "cpc"):
+        return "The machine"
+    if name in (*SITE_KEYS, "growth"):
+        return "Growth and failures"
+    takers = owners(name)
+    return f"For {either(takers, 'and')}" if 0 < len(takers) < len(WORKLOADS) else "Any workload"

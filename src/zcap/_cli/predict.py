@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -19,9 +18,9 @@ from zcap._cli.output import (
     emit,
     note,
 )
-from zcap._errors import InputError, Remark
+from zcap._errors import InputError
 from zcap._reports.document import Table
-from zcap._units import dotted_doubt, parse_bytes, readings
+from zcap._units import parse_bytes, readings, unambiguous
 
 
 def command(
@@ -84,11 +83,9 @@ def command(
         "jobs": jobs,
         "cards": cards,
     }
+    for typed in (part for value in lengths or [] for part in value.split(",")):
+        unambiguous("bytes", typed, parse_bytes)
     prediction = predict(choose_model(asked, wanted, profile, encoding), sizes, decipher)
-    typed = [part for value in lengths or [] for part in value.split(",")]
-    doubts = filter(None, (dotted_doubt(text, parse_bytes) for text in typed))
-    doubted = [Remark("dotted_number", f"--bytes {doubt}") for doubt in doubts]
-    prediction = replace(prediction, warnings=(*doubted, *prediction.warnings))
     result = Result(
         document=lambda: prediction_document(prediction),
         data=prediction.to_dict,

@@ -5,8 +5,9 @@ from typing import Any
 import typer
 
 from zcap._cli.lists import expand
-from zcap._cli.output import FormatOption, OutputOption, PlotOption, Result, chart_sets, emit, note
+from zcap._cli.output import FormatOption, OutputOption, PlotOption, Result, chart_sets, emit
 from zcap._cli.plan_options import with_plan_options
+from zcap._cli.progress import progress
 
 
 @with_plan_options(repeatable=True)
@@ -33,7 +34,8 @@ def command(
     from zcap._api.sweeping import sweep_options
     from zcap._reports.sweep import sweep_document, sweep_json, sweep_table
 
-    frame, doubts = sweep_options(expand(options))
+    with progress("Sizing"):
+        frame = sweep_options(expand(options))
     table = sweep_table(frame)
     result = Result(
         document=lambda: sweep_document(frame),
@@ -43,6 +45,4 @@ def command(
         context=context,
     )
     emit(result, format_name, output, plot=plot)
-    for doubt in doubts:
-        note(f"zcap: {doubt}")
     raise typer.Exit(1 if frame["refused"].notna().all() else 0)

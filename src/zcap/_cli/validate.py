@@ -3,9 +3,9 @@
 import typer
 
 from zcap._cli.output import FormatOption, OutputOption, Result, emit
-from zcap._planning.validation import all_checks
 from zcap._reports.document import Table
 from zcap._reports.validation import validation_document
+from zcap._validation import all_checks
 
 
 def command(

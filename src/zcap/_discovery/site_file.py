@@ -12,7 +12,7 @@ from typing import Any
 from zcap._discovery.load_table import LoadTable, figure
 from zcap._discovery.origins import volume
 from zcap._discovery.result import Machine, Setting, Settings, Site, Workload
-from zcap._planning.wording import counted, per_sec
+from zcap._words import counted, per_sec
 
 _WIDTH, _COMMENT_COLUMN = 100, 28
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")

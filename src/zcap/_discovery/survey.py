@@ -17,7 +17,7 @@ from zcap._discovery.repeats import count_once
 from zcap._discovery.result import File, Setting, Site, Workload
 from zcap._discovery.workloads import Workloads
 from zcap._errors import Remark, either
-from zcap._planning.wording import counted
+from zcap._words import counted
 
 _UNPROVEN = {
     r.ZERT_SUMMARY: "zERT",

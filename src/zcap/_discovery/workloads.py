@@ -15,7 +15,7 @@ from zcap._discovery.options import Refusal, protocol_name, tls_settings
 from zcap._discovery.origins import Origins, duration, local_time, readable, volume
 from zcap._discovery.result import Machine, Setting, Settings, Unsized, Workload
 from zcap._errors import either
-from zcap._planning.wording import per_sec
+from zcap._words import per_sec
 
 NAMED_WORKLOADS = 20  # on one machine, before the rest are folded
 _NAMED_UNSIZED = 5  # for each reason

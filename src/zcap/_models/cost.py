@@ -24,7 +24,7 @@ from zcap._models.intervals import (
     time_bounds_us,
 )
 from zcap._operations import card_mode
-from zcap._units import dotted_doubt, format_bytes, parse_bytes
+from zcap._units import format_bytes, parse_bytes, unambiguous
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -403,8 +403,8 @@ def _sizes(lengths: Any) -> Floats:
         if wrong.size:
             raise InputError(f"bytes: {wrong[0]:g} is not a length; give one like 4096 or 64K.")
         return sizes
-    for doubt in filter(None, (dotted_doubt(size, parse_bytes) for size in given.flat)):
-        warnings.warn(f"bytes {doubt}", stacklevel=4)
+    for size in given.flat:
+        unambiguous("bytes", size, parse_bytes)
     try:
         return np.array([parse_bytes(size) for size in given.flat], float).reshape(given.shape)
     except InputError as error:

@@ -1,7 +1,5 @@
 """What RMF is expected to print for a card. An inference: docs/rmf.md has the evidence."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from zcap._models.estimate import Numbers
@@ -28,6 +26,6 @@ def as_if_random(requests: Numbers, tasks: Numbers) -> Numbers:
         return np.where(bounded, -count * np.log1p(-np.minimum(requests / count, 1)), requests)
 
 
-def requests_behind(util_pct: Iterable[float]) -> float:
-    """Return the mean number of requests that would make these cards' timers read as they do."""
-    return float(sum(-np.log1p(-min(pct / 100, _FULLEST)) for pct in util_pct))
+def requests_behind(util_pct: Numbers) -> Numbers:
+    """Return the mean number of requests that makes a card's timer read as it does."""
+    return -np.log1p(-np.minimum(util_pct / 100, _FULLEST))

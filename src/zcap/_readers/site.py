@@ -3,23 +3,23 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
 from zcap._errors import InputError
-from zcap._planning.site.keys import (
-    FORMAT_VERSION,
-    OF_A_MACHINE,
+from zcap._inputs.keys import (
+    MACHINE_KEYS,
     SITE_KEYS,
     SYNONYMS,
-    Mistakes,
-    Section,
-    SiteFile,
+    key_names,
     keys_holding,
-    parsers,
     unknown_key,
 )
+from zcap._inputs.sections import Mistakes, Section, SiteFile
+from zcap._inputs.site_options import FORMAT_VERSION
+from zcap._models.series import is_series
 from zcap._readers.columns import Layout, snake_case
 from zcap._readers.formats import WrongFileError, formats_of, read_as
 from zcap._readers.grids import MAX_COLUMNS, check_limit
@@ -30,27 +30,36 @@ from zcap._units import DOTTED_THOUSANDS, MAX_DIGITS, parse_count, parse_data_ra
 
 MAX_TOML_BYTES = 4 * 2**20
 MAX_DEPTH = 10
+_UNNAMED = "the site"
 MAX_WORKLOADS = 5000
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]{0,99}+"|'[^'\n]{0,99}+')[ \t]*+){50}""")
 _LONG_NUMBER = re.compile(rf"(?<![\w.,])[0-9][0-9a-fA-Fxo_.,]{{{MAX_DIGITS}}}")
 _SHARES = keys_holding("SHARE")
-_LARGE = keys_holding("RATE", "MSU")
-_FRACTIONAL = (*_LARGE, *keys_holding("US", "TIME"), *_SHARES)
+_LARGE = keys_holding("RATE", "MSU", "PRICE")
+_FRACTIONAL = (*_LARGE, *keys_holding("US", "TIME", "IFLS", "FACTOR"), *_SHARES)
 _WHOLE = (*keys_holding("BITS", "SIZE"), "concurrency", "connections", "key_reuse")
 _LABELS = ("name", "cpc", "lpar", "workload")
 _ROUNDING = 0.01  # by which a sum may differ from its rows
 _LEADING_NUMBER = re.compile(r"[+-]?[0-9](?:[0-9.,]|\s(?=[0-9]{3}))*(?:e[+-]?[0-9]+)?", re.I)
 
 
-def read_site(path: str | os.PathLike[str], encoding: str | None = None) -> SiteFile:
-    """Read a site file. Mistakes that leave the rest readable are returned with it."""
-    with open_source(path, encoding) as source:
-        name = source.name
-        file: SiteFile = read_as("site", source, otherwise=read_table)
-        # A table of another kind reads as a site that is full of mistakes.
-        kind = next(formats_of(source), None)
-        if kind and "site" not in kind.readers and (file.mistakes or not file.workloads):
-            raise WrongFileError(source, kind)
+def read_site(site: Any, encoding: str | None = None) -> SiteFile:
+    """Read a file, a dict, a DataFrame or a discovery, with any mistakes that leave it readable."""
+    if hasattr(site, "site_keys"):
+        site = site.site_keys()
+    if isinstance(site, Mapping):
+        file = _of_tables(site, _UNNAMED)
+    elif hasattr(site, "columns"):
+        file = _of_frame(site)
+    else:
+        with open_source(site, encoding) as source:
+            file = read_as("site", source, otherwise=read_table)
+            # A table of another kind reads as a site that is full of mistakes.
+            kind = next(formats_of(source), None)
+            if kind and "site" not in kind.readers and (file.mistakes or not file.workloads):
+                raise WrongFileError(source, kind)
+        file = replace(file, folder=os.path.dirname(file.path))
+    name = file.path
     check_limit(
         len(file.workloads) + len(file.machines), MAX_WORKLOADS, "workloads and machines", name
     )
@@ -92,6 +101,10 @@ def read_toml(source: Source) -> SiteFile:
         raise InputError(f"{name} is not valid TOML: {_syntax(error, text)}") from None
     except RecursionError:
         raise too_deep from None
+    return _of_tables(document, name)
+
+
+def _of_tables(document: Mapping[str, Any], name: str) -> SiteFile:
     mistakes: list[str] = []
     top = _keys(document, "", mistakes)
     lists: dict[str, list[Section]] = {"machine": [], "workload": []}
@@ -107,7 +120,9 @@ def read_toml(source: Source) -> SiteFile:
             called = next((v for k, v in table.items() if snake_case(k) == "name"), None)
             place = f"{kind} {called!r}" if called else f"{kind} {number}"
             sections.append(Section(place, _keys(table, place, mistakes)))
-    for key in [key for key, value in top.items() if _holds_tables(value) and key not in parsers()]:
+    for key in [
+        key for key, value in top.items() if _holds_tables(value) and key not in key_names()
+    ]:
         del top[key]
         mistakes.append(
             f"[{key}] is not a table of a site; use [[workloads]] or [[machines]], and put keys "
@@ -140,7 +155,7 @@ def _keys(table: Mapping[str, Any], place: str, mistakes: list[str]) -> dict[str
     """Spell keys as Python does, so that key-bits, as on the command line, is key_bits."""
     values: dict[str, Any] = {}
     for key, value in table.items():
-        name = snake_case(key) or repr(key)
+        name = snake_case(str(key)) or repr(key)
         if name in values:
             mistakes.append(f"{place}{': ' * bool(place)}{name} is given twice; remove one.")
         values[name] = value
@@ -165,34 +180,58 @@ def _syntax(error: tomllib.TOMLDecodeError, text: str) -> str:
 def read_table(source: Source) -> SiteFile:
     """Read a site in CSV or xlsx."""
     name = source.name
-    known = list(dict.fromkeys(["name", "workload", "rate", *parsers()]))
+    known = list(dict.fromkeys(["name", "workload", "rate", *key_names()]))
     aliases = SYNONYMS | {"type": "workload"}
     layout = Layout(known, (), _FRACTIONAL, _WHOLE, aliases, large=_LARGE, strict=True)
-    machines, workloads = [], []
     settings = Settings(layout, _cell_text)
     grids = [settings.take(grid) for grid in read_grids(source, layout)]
-    top, mistakes = settings.values, settings.mistakes
+    rows = []
     for table in grid_tables(grids, name, layout):
-        unread = _misspelt_columns(table, mistakes)
-        for where, values in _without_totals(table, mistakes):
-            called, cpc = values.get("name"), values.get("cpc")
-            of_workload = values.keys() - {*OF_A_MACHINE, *SITE_KEYS, "name", "cpc", "notes"}
-            if values.keys() <= {"notes"}:
-                continue
-            if of_workload or (called and called.casefold() != (cpc or "").casefold()):
-                place = f"workload {called!r} ({where})" if called else where
-                workloads.append(Section(place, {"name": where, **unread, **values}))
-            elif cpc:
-                values["name"] = values.pop("cpc")
-                machines.append(Section(f"machine {cpc!r} ({where})", values))
-            else:  # keys for the whole site
-                values.pop("notes", None)
-                twice = (key for key in values if top.get(key, values[key]) != values[key])
-                mistakes += [f"{where}: {key} is given twice; remove one." for key in twice]
-                top |= values
-    return SiteFile(
-        name, Section("", top), machines, workloads, True, mistakes, settings.unread_sheets
-    )
+        unread = _misspelt_columns(table, settings.mistakes)
+        rows += [(*row, unread) for row in _without_totals(table, settings.mistakes)]
+    file = _of_rows(rows, name, settings.values, settings.mistakes)
+    return replace(file, unread_sheets=settings.unread_sheets)
+
+
+def _of_frame(frame: Any) -> SiteFile:
+    """Read a DataFrame as a table. Its index names the rows, if it is of names."""
+    if frame.index.name or (
+        "name" not in map(snake_case, map(str, frame.columns))
+        and frame.index.inferred_type == "string"
+    ):
+        frame = frame.rename_axis(frame.index.name or "name").reset_index()
+    keys = [SYNONYMS.get(key, key) for key in map(snake_case, map(str, frame.columns))]
+    cells = frame.astype(object).where(frame.notna(), None).to_numpy()
+    rows = [
+        {k: cell for k, cell in zip(keys, row, strict=True) if cell is not None} for row in cells
+    ]
+    own = [row for row in rows if not TOTAL.fullmatch(str(row.get("name", "")))]
+    return _of_rows([(f"row {n}", row, {}) for n, row in enumerate(own, 1)], _UNNAMED, {}, [])
+
+
+def _of_rows(
+    rows: Iterable[tuple[str, dict[str, Any], Mapping[str, InputError]]],
+    name: str,
+    top: dict[str, Any],
+    mistakes: list[str],
+) -> SiteFile:
+    """Sort rows into workloads, machines and keys of the top. Each has its place and unread keys."""
+    machines, workloads = [], []
+    for where, values, unread in rows:
+        called, cpc = (str(values.get(key, "")) for key in ("name", "cpc"))
+        of_workload = values.keys() - {*MACHINE_KEYS, *SITE_KEYS, "name", "cpc", "notes"}
+        if of_workload or (called and called.casefold() != cpc.casefold()):
+            place = f"workload {called!r} ({where})" if called else where
+            workloads.append(Section(place, {"name": where, **unread, **values}))
+        elif cpc:
+            values["name"] = values.pop("cpc")
+            machines.append(Section(f"machine {cpc!r} ({where})", values))
+        else:
+            values.pop("notes", None)
+            twice = (key for key in values if top.get(key, values[key]) != values[key])
+            mistakes += [f"{where}: {key} is given twice; remove one." for key in twice]
+            top |= values
+    return SiteFile(name, Section("", top), machines, workloads, True, mistakes)
 
 
 def _misspelt_columns(table: UserTable, mistakes: list[str]) -> dict[str, InputError]:
@@ -267,7 +306,11 @@ def _cells(table: UserTable, row: Row) -> Iterator[tuple[str, Any]]:
 
 
 def _cell_text(key: str, title: str, cell: Cell, delimiter: str | None = None) -> str:
-    text = _with_point(cell, delimiter) if key in (*_FRACTIONAL, *_WHOLE) else cell.text
+    text = (
+        _with_point(cell, delimiter)
+        if key in (*_FRACTIONAL, *_WHOLE) and not is_series(cell.text)
+        else cell.text
+    )
     return _as_percent(text) if key in _SHARES and "%" in title else text
 
 

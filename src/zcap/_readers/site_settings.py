@@ -5,12 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from zcap._errors import InputError
-from zcap._planning.site.keys import SYNONYMS, parsers, unknown_key
+from zcap._errors import InputError, with_keys
+from zcap._inputs.keys import SYNONYMS, key_names, parse_key, unknown_key
 from zcap._readers.columns import Layout, nearest, snake_case
 from zcap._readers.grids import Cell, Grid, text_cell
 
-_OF_ONE_ROW = ("name", "notes", "rate", "replaces")  # in a title these are words, not settings
+_OF_ONE_ROW = (
+    "name",
+    "notes",
+    "rate",
+    "replaces",
+    "assumed",
+    "hours",
+    "starts",
+)  # in a title these are words, not settings
 # Any value suits these, so a word that merely resembles one is no sign of a setting.
 _FREE_TEXT = {"title", "cpc", "lpar", "failover_to", "operation", "profile", "baseline", "encoding"}
 _ROWS_SHOWN = 3
@@ -63,7 +71,7 @@ class Settings:
 
     def _setting(self, place: str, title: str, cell: Cell) -> str | None:
         written = SYNONYMS.get(snake_case(title), snake_case(title))
-        key = written if written in parsers() else nearest(written, parsers().keys() - _FREE_TEXT)
+        key = written if written in key_names() else nearest(written, set(key_names()) - _FREE_TEXT)
         if key is None or key in _OF_ONE_ROW:
             return None
         misspelt = key != written
@@ -71,11 +79,12 @@ class Settings:
             if cell.uncalculated:
                 raise InputError(f"{cell.text} has no saved result; recalculate and save.")
             text = self.read(key, title, cell)
-            parsers()[key](text)
+            parse_key(key, text)
         except InputError as error:
             if misspelt or (" " in cell.text and not cell.text[0].isdigit()):
                 return None  # words of a title
-            self.mistakes.append(f"{place}: {key}: {error}")
+            cause = str(with_keys(error)).removeprefix(f"{key}: ")
+            self.mistakes.append(f"{place}: {key}: {cause}")
             return key
         if misspelt:
             self.mistakes.append(f"{place}: {written} is not a key; did you mean {key}?")

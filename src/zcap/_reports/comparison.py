@@ -1,121 +1,218 @@
-"""A comparison as a document: a column for each case."""
+"""A comparison as a document: which case costs least, and then each case beside the first."""
 
-import string
+from collections.abc import Iterator
+from string import ascii_uppercase
 from typing import Any
 
 from zcap._errors import either
+from zcap._models.estimate import BASES
 from zcap._operations import CARD_MODES
-from zcap._planning.comparison import Case, Comparison
-from zcap._planning.figures import COUNTS
-from zcap._planning.site.keys import key_meanings
-from zcap._planning.wording import NOUNS, plural
-from zcap._reports.document import Block, Bullets, Heading, Table, cell_text, number
-from zcap._reports.order import order_text
-from zcap._reports.plan import DISCLAIMER
-from zcap._units import format_bytes
+from zcap._reports import answer
+from zcap._reports.document import Block, Bullets, Heading, Paragraph, Table, amount, number
+from zcap._reports.plan import plan_document
+from zcap._results.comparison import Case, Comparison
+from zcap._results.records import MachineOrder
+from zcap._words import counted
 
-_CASES_ACROSS = 3  # as many as fit 80 columns
-_UNITS = {"latency_goal": "ms", "reconnect_time": "s"}
+_MOST_NAMED = 6
 
 
-def comparison_document(comparison: Comparison) -> list[Block]:
-    named = list(zip(string.ascii_uppercase, comparison.cases, strict=False))
-    orders = [
-        f"{', '.join([letter, *map(setting, case.changes.items())])}: "
-        + (order_text(case.plan) if case.plan else "cannot be sized; the warnings say why.")
-        for letter, case in named
+def comparison_document(comparison: Comparison, detailed: bool = False) -> list[Block]:
+    cases = dict(zip(ascii_uppercase, comparison.cases, strict=False))
+    plans = [case.plan for case in comparison.cases if case.plan]
+    warnings = dict.fromkeys(
+        (each.message, letter)
+        for letter, case in cases.items()
+        if case.plan
+        for each in case.plan.warnings
+    )
+    shared = [
+        f"Warning{'' if len(of) == len(plans) else ' for ' + either(of, 'and')}: {text}"
+        for text in dict.fromkeys(text for text, _ in warnings)
+        if (of := [letter for other, letter in warnings if other == text])
     ]
+    basis = max((plan.basis for plan in plans), key=BASES.index)
     blocks: list[Block] = [
-        Heading("What to order, case by case"),
-        Bullets(orders),
-        Heading("Alternatives, with the difference from A in brackets"),
+        Heading(verdict(comparison)),
+        summary_table(comparison),
+        Bullets(
+            [
+                *(
+                    f"{letter}: {text}"
+                    for letter, case in cases.items()
+                    if (text := _about(case, comparison))
+                ),
+                *shared,
+                *plans[0].guesses[:3],
+            ]
+        ),
+        Paragraph(answer.how_sure(basis)),
     ]
-    for start in range(0, len(named), _CASES_ACROSS):
-        part = dict(named[start : start + _CASES_ACROSS])
-        rows = [
-            [name, *(option_text(name, case.changes[name]) for case in part.values())]
-            for name in comparison.cases[0].changes
-        ]
-        rows += [
-            [title, *(_cell(comparison, case, name) for case in part.values())]
-            for name, title in _titles(comparison).items()
-        ]
-        blocks.append(Table(["", *part], rows))
-    along = [
-        f"{letter} brings along {either(map(setting, case.implied.items()), 'and')}."
-        for letter, case in named
-        if case.implied
-    ]
-    blocks += [Bullets(along)] if along else []
-    said: dict[str, list[str]] = {}
-    for letter, case in named:
-        warnings = (
-            [w.message for w in case.plan.warnings] if case.plan else [f"Refused: {case.refused}"]
-        )
-        for message in warnings:
-            said.setdefault(message, []).append(letter)
-    first = comparison.cases[0].plan
-    assumed = first.assumptions if first else []
-    blocks += [Heading("Assumed in A"), Bullets([*assumed, DISCLAIMER])]
-    if said:
-        listed = [f"{', '.join(letters)}: {message}" for message, letters in said.items()]
-        blocks += [Heading("Warnings"), Bullets(listed)]
+    for letter, case in cases.items() if detailed else ():
+        blocks += [Heading(f"Case {letter}: {label(case)}"), Bullets(list(_trail(case)))]
+        blocks += plan_document(case.plan, detailed=True) if case.plan else []
     return blocks
 
 
-def option_text(name: str, value: Any) -> str:
-    """Write an option's value as a user would type it."""
+def label(case: Case) -> str:
+    changes = (
+        f"{name}={_value(value)}" for name, value in case.changes.items() if value is not None
+    )
+    return ", ".join(changes) or "as it is"
+
+
+def _value(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
-    if not isinstance(value, int | float):
-        return cell_text(value)
-    if key_meanings(name)[0].metavar == "SHARE":
-        return f"{100 * value:g}%"
-    if key_meanings(name)[0].metavar == "SIZE" and value and value % 1024 == 0:
-        return format_bytes(value)
-    if name in _UNITS:
-        return f"{value:g}{_UNITS[name]}"
-    return str(value) if isinstance(value, int) else cell_text(value)
+    return (
+        f"{value:.12g}"
+        if isinstance(value, float)
+        else "+".join(value)
+        if isinstance(value, list)
+        else str(value)
+    )
 
 
-def setting(change: tuple[str, Any]) -> str:
-    name, value = change
-    return f"no {name}" if value is None else f"{name}={option_text(name, value)}"
+def verdict(comparison: Comparison) -> str:
+    """Say which case costs least, and by how much."""
+    ranked = [
+        (costs, ascii_uppercase[index], comparison.cases[index])
+        for costs, index in comparison.ranked()
+    ]
+    if len(ranked) < 2:
+        return f"Only case {ranked[0][1]} can be met." if ranked else "No case can be met."
+    (least, letter, best), (costs, other, second) = ranked[:2]
+    if least == costs:
+        return f"Cases {letter} and {other} cost the same{', and least' * (len(ranked) > 2)}."
+
+    def billed(case: Case, name: str) -> float:
+        return sum((each.bill_difference or {}).get(name) or 0 for each in case.machines)
+
+    money, msu = (
+        billed(second, n) - billed(best, n) for n in ("monthly_cost_added", "four_hour_msu")
+    )
+    amounts = (money, msu, *(more - less for more, less in zip(costs[2:], least[2:], strict=True)))
+    texts = (
+        "{amount} a month {more}",
+        "{amount} MSU {more} on the bill",
+        "a model of {amount} MSU {more}",
+        "{amount} processor{s} {more}",
+        "{amount} adapter{s} {more}",
+    )
+    parts = [
+        text.format(
+            amount=amount(abs(by)), more="more" if by > 0 else "less", s="s" * (abs(by) != 1)
+        )
+        for text, by, own, others in zip(texts, amounts, least, costs, strict=True)
+        if own != others
+    ]
+    return f"Case {letter} ({label(best)}) costs least. The next, {other}, takes {either(parts, 'and')}."
 
 
-def _titles(comparison: Comparison) -> dict[str, str]:
-    engines = dict.fromkeys(case.plan.cp.engine for case in comparison.cases if case.plan)
-    titles = {
-        "cp_required": either(f"{NOUNS[engine]}s" for engine in engines),
-        "cp_model": "Smallest model",
-        "cp_busy": "Busy CPs",
-        "cp_us_per_unit": "CP time each, us",
-        "cp_msu_used": "MSU used",
-    }
-    for mode in CARD_MODES:
-        if any(case.figures.get(f"{mode}_total") for case in comparison.cases):
-            noun = plural(mode).removesuffix("s")
-            titles |= {f"{mode}_total": f"{noun}s + spares", f"{mode}_load": f"Busy {NOUNS[mode]}s"}
-            if mode == "accelerator":
-                titles["accelerator_rmf_sum_pct"] = "RMF ME + CRT, %"
-    return titles | {
-        "max_rate": "Most a second",
-        "bottleneck": "Runs out first",
-        "latency_mean_ms": "Mean time, ms",
-        "latency_p95_ms": "95% within, ms",
-        "feasible": "Can be met",
-        "basis": "Basis",
-    }
+def to_buy(order: MachineOrder) -> str:
+    parts = [order.model] if order.model and order.model != order.installed.model else []
+    for engine in ("cp", "ifl", "ziip")[bool(order.model) :]:
+        if answer.count_of(order.ordered, engine) is None:
+            return "no machine holds it"
+        parts += [counted(count, engine)] if (count := answer.count_of(order.add, engine)) else []
+    parts += [
+        counted(count, mode) for mode in CARD_MODES if (count := answer.count_of(order.add, mode))
+    ]
+    parts += [f"{counted(len(order.switches), 'card')} switched"] * bool(order.switches)
+    return (", ".join(parts) or "nothing") + ", past its limits" * (not order.feasible)
 
 
-def _cell(comparison: Comparison, case: Case, name: str) -> str:
-    value = case.figures.get(name)
-    change = (case.difference or {}).get(name)
-    if name == "bottleneck" and value:
-        return f"{NOUNS.get(value, 'task')}s"
-    if not change:
-        return cell_text(value)
-    before = comparison.cases[0].figures[name]
-    if name.endswith(COUNTS) or not before:
-        return f"{number(value)} ({'+' if change > 0 else '-'}{number(abs(change))})"
-    return f"{number(value)} ({change / before:+,.0%})"
+def summary_table(comparison: Comparison) -> Table:
+    """Return a row for each case and machine."""
+    rows = []
+    for letter, case in zip(ascii_uppercase, comparison.cases, strict=False):
+        start = {"Case": letter, "Change": label(case)}
+        if case.plan is None:
+            rows.append(start | {"To buy": "not sized"})
+        for order in case.plan.orders if case.plan else ():
+            assert case.plan is not None
+            cp, bill = answer.todays_processors(case.plan, order), order.bill
+            over_time = bill and any(
+                o.bill and o.bill.four_hour_start
+                for c in comparison.cases
+                if c.plan
+                for o in c.plan.orders
+            )
+            rows.append(
+                start
+                | {
+                    "Machine": order.cpc if len(case.plan.orders) > 1 else None,
+                    "To buy": to_buy(order),
+                    "MSU added": cp and cp.msu_added,
+                    "Billed MSU": bill.four_hour_msu if bill and over_time else None,
+                    "Added a month": bill and bill.monthly_cost_added,
+                    "Basis": order.basis,
+                }
+            )
+            start = dict.fromkeys(start, "")
+    order_of = (
+        "Case",
+        "Change",
+        "Machine",
+        "To buy",
+        "MSU added",
+        "Billed MSU",
+        "Added a month",
+        "Basis",
+    )
+    titles = [title for title in order_of if any(row.get(title) is not None for row in rows)]
+    return Table(titles, [[row.get(title) for title in titles] for row in rows])
+
+
+def _names(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1:,} others"]
+    return either(names, "and")
+
+
+def _about(case: Case, comparison: Comparison) -> str:
+    """Say how a case differs from the first, and what its change did and did not reach."""
+    if case.plan is None or case is comparison.cases[0]:
+        return case.refused or ""
+    said = []
+    rated = [each.difference for each in case.machines if each.difference["msu_used"] is not None]
+    ends = [sum(each[f"msu_used{end}"] for each in rated) for end in ("", "_low", "_high")]
+    if any(ends):
+        said.append(f"Against A, it {answer.msu_change(*ends)} at the peak.")
+    bills = [each.bill_difference for each in case.machines if each.bill_difference]
+    billed, hours = (sum(b[n] for b in bills) for n in ("four_hour_msu", "msu_hours_added_per_day"))
+    if (billed or hours) and any(o.bill and o.bill.four_hour_start for o in case.plan.orders):
+        said.append(
+            f"The billed four-hour average changes by {_signed(billed)} MSU, and a day by "
+            f"{_signed(hours)} MSU-hours."
+        )
+    if along := [f"{name}={_value(v)}" for name, v in case.implied.items() if v is not None]:
+        said.append(f"It brings along {', '.join(along)}.")
+    if changed := [each.workload for each in case.touched if each.workload]:
+        said.append(f"It changes {_names(changed)}.")
+    elif case.untouched and not case.touched:
+        said.append("Nothing takes this change.")
+    for reason in dict.fromkeys(each.reason for each in case.untouched if each.refused):
+        names = [
+            each.workload or each.cpc
+            for each in case.untouched
+            if each.refused and each.reason == reason
+        ]
+        said.append(f"NOT APPLIED to {_names(names)}: {reason}")
+    return " ".join([*said, *case.assumptions])
+
+
+def _signed(value: float) -> str:
+    return f"{'+' * (value > 0)}{number(value)}"
+
+
+def _trail(case: Case) -> Iterator[str]:
+    for touched in case.touched:
+        changes = (
+            f"{name} from {_value(old)} to {_value(touched.after[name])}"
+            for name, old in touched.before.items()
+        )
+        yield f"{touched.workload or touched.cpc} changes {either(changes, 'and')}."
+    for each in case.untouched:
+        yield f"{each.workload or each.cpc} is left alone: {each.reason}"

@@ -8,8 +8,8 @@ from zcap._discovery.origins import local_time, readable, volume
 from zcap._discovery.records import suite
 from zcap._discovery.result import CARD_KEYS, Machine, Site, Workload, given, recorded
 from zcap._errors import either
-from zcap._planning.wording import counted
 from zcap._reports.document import Block, Bullets, Document, Heading, Paragraph, Table, number
+from zcap._words import counted
 
 _LISTED_DAMAGE = 10
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from zcap._api.export import FORMULA, Export
-from zcap._planning.unit_costs import MODES
 from zcap._reports.catalog import context_text
 from zcap._reports.document import Block, Bullets, Document, Heading, Paragraph, Table, number
+from zcap._results.unit_costs import MODES
 from zcap._units import format_bytes
 
 

@@ -4,7 +4,7 @@ import math
 from decimal import Decimal
 from typing import Any
 
-from zcap._planning.request import meanings
+from zcap._inputs.keys import meaning
 from zcap._workloads.options import plain
 
 _UNITS = {
@@ -25,7 +25,7 @@ def value_text(name: str, value: Any) -> str:
     if isinstance(value, tuple | list):
         return "; ".join(value)
     if isinstance(value, int | float) and math.isfinite(value):
-        kind = meanings(name)[0].metavar
+        kind = meaning(name).metavar
         unit = _UNITS.get(name) or _UNITS.get(str(kind), "")
         figure = f"{Decimal(f'{value:.12g}'):f} {unit}".strip()
         return f"{100 * value:g}%" if kind == "SHARE" else figure

@@ -1,157 +1,151 @@
-"""A plan as a document: the order first, then the detail, what was assumed, and warnings."""
+"""The one document of a plan: the answer, and on request its details and its working."""
 
 from collections.abc import Iterator
 
 from zcap._errors import either
 from zcap._models.estimate import digits
-from zcap._planning.explain import step_record, steps
-from zcap._planning.result import AlternativePlan, Answer, CardPlan, Plan, routings_of
-from zcap._planning.sizing import Cards
-from zcap._planning.wording import NOUNS, counted, per_sec
-from zcap._reports.document import Block, Bullets, Heading, Paragraph, amount, number, percent
-from zcap._reports.order import order_text
-from zcap._reports.plan_tables import cards_shown, order_tables
+from zcap._operations import CARD_MODES
+from zcap._reports import answer
+from zcap._reports.document import Block, Bullets, Heading, Paragraph, number
+from zcap._reports.plan_details import alternative_text, details
+from zcap._reports.text import terminal_lines
+from zcap._results.plan import Plan
+from zcap._results.records import MachineOrder
+from zcap._words import counted
 
-DISCLAIMER = "Estimates from published laboratory figures, not IBM's own sizing."
 _PLATFORMS = {"zos": "z/OS", "linux": "Linux"}
+# The answer fits one screen: lesser remarks give way to the details.
+_LINES_OF_A_WORKLOAD, _LINES_OF_A_SITE = 16, 40
+_LEADING_GUESSES = 3
 
 
-def plan_document(plan: Plan, explain: bool = False) -> list[Block]:
-    workload = routings_of(plan).chosen.loads[0].workload
-    blocks: list[Block] = [
-        Heading(title(plan)),
-        Paragraph(order_text(plan)),
-        *order_tables(plan),
-        Bullets(
-            [
-                *load_notes(plan),
-                *(_alternative(plan, case) for case in plan.alternatives),
-                workload.caveat(),
-                *capacity_notes(plan),
-            ]
-        ),
-        *closing_blocks(plan),
-    ]
-    return blocks + explanation(plan) if explain else blocks
+def plan_document(plan: Plan, detailed: bool = False, explain: bool = False) -> list[Block]:
+    guesses = plan.guesses if detailed else plan.guesses[:_LEADING_GUESSES]
+    lead: list[Block] = [Heading(title(plan))]
+    if not plan.feasible:
+        lead += [Paragraph(each.message) for each in plan.warnings if each.code in plan.unmet_codes]
+    if guesses:
+        lead += [Paragraph("The order rests on guesses:"), Bullets(guesses)]
+    for order in plan.orders:
+        lead += order_blocks(plan, order)
+    if detailed:
+        blocks = [*lead, *_closing(plan, remarks(plan), 0), *details(plan)]
+    else:
+        blocks = _within_a_screen(plan, lead, [*remarks(plan), *plan.guesses[len(guesses) :]])
+    return [*blocks, *explanation(plan)] if explain else blocks
 
 
 def title(plan: Plan) -> str:
-    (load,) = routings_of(plan).chosen.loads
-    table, workload = load.request.ratings, load.workload
-    speed = "" if table.capacity == table.machine.full_speed else f" {table.capacity}"
-    work = [workload.at_rate(number(plan.rate))] * load.has_units
-    if any(demand.follows == "bytes_per_sec" for demand in load.demands):
-        whose = "" if work else f"{workload.name.upper()} "
-        work.append(f"{number(plan.inputs['bytes_per_sec'] / 1e6)} MB/s of {whose}traffic")
-    return (
-        f"{'Order' if plan.feasible else 'CANNOT BE MET as given. Need'} for {either(work, 'and')} "
-        f"on {table.machine.name}{speed}, {_PLATFORMS[workload.platform]} ({plan.basis})"
-    )
+    start = "Order for"
+    if not plan.feasible:
+        possible = all(order.feasible for order in plan.orders)
+        start = f"CANNOT BE MET{' as given' * possible}:"
+    if plan.file is not None:
+        through = f", over {counted(plan.years, 'year')}" * bool(plan.years)
+        return f"{start} {plan.subject}{through} ({plan.basis})"
+    where = f"{plan.orders[0].machine} under {_PLATFORMS[plan.inputs['platform']]}"
+    return f"{start} {plan.subject} on a {where} ({plan.basis})"
 
 
-def load_notes(plan: Plan) -> Iterator[str]:
-    """Say what the tables cannot: what the load is made of, and what the top of its range needs."""
-    cp = plan.cp
-    if len(plan.cp_parts) > 1 and cp.busy:
-        shares = {name.replace("_", " "): busy / cp.busy for name, busy in plan.cp_parts.items()}
-        parts = (f"{name} {percent(share)}" for name, share in shares.items())
-        yield f"{NOUNS[cp.engine]} time by kind of work: {either(parts, 'and')}."
-    more = [
-        counted(cards.required_high + cards.spare, mode)
-        for mode, cards in cards_shown(plan).items()
-        if cards.required_high > cards.required
+def order_blocks(plan: Plan, order: MachineOrder) -> list[Block]:
+    reason = order.options[0].reason
+    said = [
+        answer.timing(plan, order) if order.feasible else None,
+        answer.cost(plan, order),
+        answer.how_busy(plan, order) if order.feasible else None,
+        order.schedule and f"Why: {reason[0].lower()}{reason[1:]}",
+        order.other_model
+        and not order.model
+        and f"A larger machine would do: the {order.other_model}.",
+        answer.optional_cards(order),
+        order.layout_check,
     ]
-    if cp.required is not None and cp.required_high != cp.required:
-        top = cp.required_high
-        more.insert(0, counted(top, cp.engine) if top else "more than the largest model")
-    if more:
-        yield f"The top of the range would need {either(more, 'and')}."
+    named = [Heading(f"{order.cpc}, a {order.machine}")] * (len(plan.orders) > 1)
+    return [
+        *named,
+        Paragraph(answer.decision(plan, order)),
+        Bullets([s for s in said if isinstance(s, str) and s]),
+    ]
 
 
-def _alternative(plan: Plan, case: AlternativePlan) -> str:
-    if case.cards_total is None:
-        return f"{case.label}: not sized, as that machine has no figure for it."
-    engine = plan.cp.engine
-    processors = f"more {NOUNS[engine]}s than this capacity level has"
-    if case.cp_required is not None:
-        processors = counted(case.cp_required, engine)
-    if case.cp_model and case.cp_model[:4] != (plan.cp.model or "")[:4]:
-        processors = f"model {case.cp_model} ({processors})"
-    cards = [counted(total, mode) for mode, total in case.cards_total.items() if total]
-    adds = f", adding {amount(case.msu_added)} MSU" if case.cp_model and case.msu_added else ""
-    spares = " with spares" * bool(cards and plan.inputs["spares"])
-    return f"{case.label}: {either([processors, *cards], 'and')}{spares}{adds} ({case.basis})."
-
-
-def capacity_notes(plan: Plan) -> Iterator[str]:
-    """Say what the judged hardware sustains, how long a unit takes, and what RMF will print."""
-    route = routings_of(plan).chosen
-    sizing, first = route.sizing, route.loads[0].first
-    judged = {kind: group.judged for kind, group in sizing.resources.items()}
-    hardware = either([counted(count, kind) for kind, count in judged.items() if count], "and")
-    engine = min(sizing.processors, key=lambda name: float(sizing.processors[name].headroom))
-    fills = (NOUNS | {"cp": NOUNS[engine], "concurrency": "task"})[str(plan.bottleneck)]
-    unit = first.unit
-    # A rate and a time mean nothing for a mix of units.
-    by_rate = plan.max_rate is not None and plan.cp.us_per_unit is not None
-    times = (plan.max_rate / plan.rate) if plan.max_rate is not None else float(sizing.headroom)
-    most = per_sec(times * plan.rate, unit) if by_rate else f"{number(times)} times this load"
-    traffic = ", with traffic in step," * (
-        by_rate and any(d.follows == "bytes_per_sec" for d in sizing.demands)
+def remarks(plan: Plan) -> list[str]:
+    """Return what else could change the order, the weightiest first."""
+    newer = (
+        [a for a in plan.alternatives if a.name == "tls-1.3"] if plan.leaves_protocol_open else []
     )
-    yield f"At most {most}{traffic} on {hardware}: {fills}s run out first."
-    latency, tasks = plan.latency_ms, counted(plan.tasks_needed, "task")
-    if latency.p95 is not None:
-        goal = ""
-        if first.has_goal and len(route.loads) == 1:
-            goal = f" (the goal is {first.goal_us / 1000:g} ms)"
-        yield (
-            f"Each {unit} takes {number(latency.mean)} ms on average, and 95% take at most "
-            f"{number(latency.p95)} ms{goal}. The rate needs {tasks} at once."
-        )
-    elif len(route.loads) == 1:
-        yield f"The rate needs at least {tasks} at once."
-    loaded = {m: c for m, c in cards_shown(plan).items() if sizing.cards[m].added.value}
-    yield from filter(None, (_on_cards(m, c, sizing.cards[m]) for m, c in loaded.items()))
-    if plan.card_decision and any(cards.load >= 0.005 for cards in loaded.values()):
-        yield plan.card_decision
+    cures = [] if plan.feasible else [a for a in plan.alternatives if a.name == "latency-goal"]
+    others = (
+        option for order in plan.orders for option in order.options if option.kind == "no_pss"
+    )
+    return [
+        *(alternative_text(plan, each) for each in (*cures, *newer)),
+        *plan.caveats,
+        *(text for order in plan.orders for text in _at_top_of_range(plan, order)),
+        *dict.fromkeys(option.reason for option in others if option.features),
+    ]
 
 
-def _on_cards(mode: str, cards: CardPlan, sums: Cards) -> str | None:
-    rmf = cards.rmf
-    if rmf.sum_pct is None or cards.utilization is None:
-        return None
-    each = f"Each of {counted(sums.judged, mode)}" if sums.judged > 1 else f"The {NOUNS[mode]}"
-    if rmf.sum_pct < 0.5:
-        return f"{each} is all but idle, and RMF should show it so."
-    reads = f"{rmf.summary_pct:.1f}% busy"
-    if rmf.me_pct is not None:
-        timers = f"ME {rmf.me_pct:.1f}% + CRT {rmf.crt_pct:.1f}%"
-        if "total" in sums.timer_pct:
-            timers += f" + today's {sums.timer_pct['total']:.1f}%"
-        reads += f", from its RSA timers: {timers}" + f" = {rmf.sum_pct:.1f}%" * (rmf.sum_pct > 100)
-    share = percent(cards.utilization)
-    return f"{each} runs at {share} of its throughput. RMF should show it {reads}."
+def _at_top_of_range(plan: Plan, order: MachineOrder) -> Iterator[str]:
+    for own in (each.plan for each in plan.machines if each.name == order.cpc and order.feasible):
+        cards = {mode: getattr(own.cards, mode) for mode in CARD_MODES}
+        top = {mode: each.required_high + each.spare for mode, each in cards.items()}
+        if own.cp.required_high and order.model in (
+            None,
+            order.with_failures.model,
+            order.installed.model,
+        ):
+            top = {own.cp.engine: own.cp.required_high} | top
+        if more := [
+            counted(n, name)
+            for name, n in top.items()
+            if n > (answer.count_of(order.ordered, name) or 0)
+        ]:
+            whose = order.cpc if len(plan.orders) > 1 else "it"
+            yield f"At the top of the range, {whose} would need {either(more, 'and')}{' today' * bool(plan.years)}."
 
 
-def closing_blocks(plan: Answer) -> list[Block]:
-    blocks: list[Block] = [Heading("Assumed"), Bullets([*plan.assumptions, DISCLAIMER])]
-    if plan.warnings:
-        blocks += [Heading("Warnings"), Bullets([warning.message for warning in plan.warnings])]
-    return blocks
+def _closing(plan: Plan, said: list[str], left_out: int) -> list[Block]:
+    warnings = [each.message for each in plan.warnings if each.code not in plan.unmet_codes]
+    apart = [Heading("What could change the order")] * bool(
+        plan.file is not None and (said or warnings)
+    )
+    more = f" Add --details for {counted(left_out, 'more remark')}." * bool(left_out)
+    return [
+        *apart,
+        Bullets([*(f"Warning: {text}" for text in warnings), *said]),
+        Paragraph(answer.how_sure(plan.basis) + more),
+    ]
+
+
+def _within_a_screen(plan: Plan, lead: list[Block], said: list[str]) -> list[Block]:
+    most = _LINES_OF_A_WORKLOAD if plan.file is None else _LINES_OF_A_SITE
+    count = min(len(said), most)
+    while (
+        count > 1
+        and len(terminal_lines([*lead, *_closing(plan, said[:count], len(said) - count)])) > most
+    ):
+        count -= 1
+    return [*lead, *_closing(plan, said[:count], len(said) - count)]
 
 
 def explanation(plan: Plan) -> list[Block]:
     """Return each sum with its source row, and the sources in full."""
-    blocks: list[Block] = [Heading("Working")]
-    for index, step in enumerate(map(step_record, steps(routings_of(plan).chosen)), start=1):
-        result = f"{digits(step['value'])} {step['unit']}".strip()
-        spread = f", {number(step['low'])} to {number(step['high'])}" * (
-            step["low"] != step["high"]
+    blocks: list[Block] = []
+    for machine in plan.machines:
+        blocks.append(
+            Heading(f"Working for {machine.name}" if len(plan.machines) > 1 else "Working")
         )
-        lines = [" = ".join(filter(None, [step["sum"], f"{result} ({step['basis']}{spread})"]))]
-        lines += [f"from {step['source']}"] if step["source"] else []
-        blocks += [Paragraph(f"{index}. {step['step']}"), Bullets(lines)]
+        for index, step in enumerate(machine.plan.steps, start=1):
+            result = f"{digits(step['value'])} {step['unit']}".strip()
+            ends = f", {number(step['low'])} to {number(step['high'])}" * (
+                step["low"] != step["high"]
+            )
+            lines = [" = ".join(filter(None, [step["sum"], f"{result} ({step['basis']}{ends})"]))]
+            lines += [f"from {step['source']}"] if step["source"] else []
+            blocks += [Paragraph(f"{index}. {step['step']}"), Bullets(lines)]
+    return [*blocks, Heading("Sources"), Bullets(citations(plan))]
+
+
+def citations(plan: Plan) -> list[str]:
     cited = dict.fromkeys((source["source"], source["citation"]) for source in plan.sources)
-    names = [key if key == citation else f"{key}: {citation}" for key, citation in cited]
-    return [*blocks, Heading("Sources"), Bullets(names)]
+    return [key if key == citation else f"{key}: {citation}" for key, citation in cited]

@@ -7,10 +7,10 @@ from typing import Any, overload
 
 import pandas as pd
 
+from zcap._inputs.keys import option_names
 from zcap._operations import CARD_MODES
-from zcap._planning.request import option_names
-from zcap._planning.result import FORMAT_VERSION
 from zcap._reports.document import Block, Bullets, Heading, Paragraph, Table
+from zcap._results.records import FORMAT_VERSION
 from zcap._workloads.options import UNLIMITED
 
 _CHUNK_ROWS = 10_000

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from zcap._planning.validation.check import Check
 from zcap._reports.document import Block, Bullets, Heading, Paragraph, Table, number
+from zcap._validation.check import Check
 
 _ROLES = {"calibration": "calib.", "independent": "indep."}
 _BOUNDS = {"near": "", "at most": "<", "above": ">"}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +20,6 @@ class CardRequest:
     count: Numbers
     card_us: Numbers  # one request's time on the card
     share_us: Estimate  # 1 / the card's capacity; less than card_us, as engines work in parallel
-    pooled: bool = False  # `count` is this mode's part, by how many cards each mode has
 
 
 @dataclass(frozen=True)
@@ -102,10 +101,6 @@ class Demand:
                 requests = kind.share * request.count
                 sums[request.timer] = count + requests, time_us + requests * request.card_us
         return sums
-
-    def times(self, factor: Numbers) -> "Demand":
-        """Return a multiple of the rate. What one unit asks does not depend on it."""
-        return replace(self, rate=self.rate * factor)
 
 
 def _share_us(request: CardRequest) -> Estimate:

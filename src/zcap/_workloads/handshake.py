@@ -86,7 +86,7 @@ class Handshake:
         return [time_us, *self._key_exchange_us()]
 
     def _rsa_us(self) -> Estimate:
-        on_coprocessor = self.keys.private == ("coprocessor",)
+        on_coprocessor = self.keys.private == "coprocessor"
         return row_us("coprocessor" if on_coprocessor else "accelerator", self.costs)
 
     def _ecdhe_us(self) -> Estimate:

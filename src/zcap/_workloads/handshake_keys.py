@@ -15,12 +15,10 @@ from zcap._workloads.costs import Costs, calibration_costs, ecdsa, run_cp_us, sa
 from zcap._workloads.demand import NOTHING, CardRequest, Demand, UnitCost
 from zcap._workloads.routing import (
     ACCELERATOR,
-    COPROCESSOR,
     KEY_WORK,
     Routing,
-    modes_under,
+    mode_under,
     rule_for,
-    spread,
 )
 from zcap._workloads.tls_options import SpeaksTls
 from zcap._workloads.workload import RSA_BITS
@@ -54,20 +52,20 @@ def extra_us(label: str, name: str, costs: Costs) -> Estimate:
 
 
 class KeyRouting:
-    """Where one end's private-key and public-key work goes. No modes means the CP."""
+    """Where one end's private-key and public-key work goes. No mode means the CP."""
 
     def __init__(self, tls: SpeaksTls, costs: Costs, routing: Routing, is_server: bool) -> None:
         self.tls, self.costs, self.routing = tls, costs, routing
         self.signs, self.checks = is_server or tls.client_auth, not is_server or tls.client_auth
         self.work = KEY_WORK[tls.protocol, tls.key_exchange, tls.key_type]
         self.rule = rule_for(self.work.private, tls.platform, tls.fips, tls.key_mode)
-        self.private = modes_under(self.rule, routing) if self.signs else ()
+        self.private = mode_under(self.rule, routing) if self.signs else None
         public = rule_for(self.work.public, tls.platform, tls.fips, "clear")
-        self.public: tuple[str, ...] = ()
+        self.public: str | None = None
         if self.checks and public.modes:
             # A second mode needs spares of its own, so the first takes all unless it is there.
             alone = self.private and not routing.mixes
-            self.public = self.private if alone else modes_under(public, routing) or self.private
+            self.public = self.private if alone else mode_under(public, routing) or self.private
 
     @property
     def private_in_software(self) -> bool:
@@ -78,10 +76,13 @@ class KeyRouting:
         return self.tls.key_exchange == "ecdhe" and not self.costs.machine.cpacf_curves
 
     def requests(self) -> list[CardRequest]:
-        together = bool(self.public) and self.public[0] in self.private
-        private = [self._in_handshake(self._private_request(m), together) for m in self.private]
-        public = [self._in_handshake(self._public_request(m), True) for m in self.public]
-        return spread(self.routing, private, public)
+        requests = []
+        if self.private:
+            private = self._private_request(self.private)
+            requests.append(self._in_handshake(private, self.public == self.private))
+        if self.public:
+            requests.append(self._in_handshake(self._public_request(self.public), True))
+        return requests
 
     def card_for_the_key(self, idle: Numbers) -> list[Demand]:
         """Ask for the card that a secure key needs even where no handshakes are counted."""
@@ -191,7 +192,7 @@ class KeyRouting:
             "disputed_routing",
             "TLS 1.3 signs with RSA-PSS, which goes to the accelerators by IBM's notes on z/OS "
             "2.5, but not by its PKCS #11 guide; check RMF's CRT rate before you rely on them.",
-            np.logical_and(handshakes, rule.disputed in self.private),
+            np.logical_and(handshakes, self.private is not None and self.private == rule.disputed),
         )
         if tls.fips:
             derivation.assume(
@@ -206,7 +207,7 @@ class KeyRouting:
             derivation.assume(
                 "The system runs z/OS 3.1 or later, which signing on accelerators in FIPS mode "
                 "needs.",
-                self.work.private != "rsa-decrypt" and self.private == (ACCELERATOR,),
+                self.work.private != "rsa-decrypt" and self.private == ACCELERATOR,
                 "zos_level",
             )
 
@@ -225,7 +226,7 @@ class KeyRouting:
     def _advise_on_linux(self, handshakes: Numbers) -> None:
         tls, assume = self.tls, self.costs.derivation.assume
         if self.private and tls.key_mode == "secure":
-            say_what_linux_needs(self.costs, self.private[0], handshakes)
+            say_what_linux_needs(self.costs, self.private, handshakes)
         elif self.private or self.public:
             library = "openssl" if tls.name == "tls" else "clear"
             say_what_linux_needs(self.costs, library, handshakes)
@@ -234,13 +235,4 @@ class KeyRouting:
             "never uses a card and ibmca is not FIPS certified.",
             np.logical_and(handshakes, self.private_in_software and not self.rule.modes),
             "fips_in_software",
-        )
-        assume(
-            Message(
-                "The machine's coprocessors take none of this RSA. If Linux may use them, give "
-                "$accelerators and $coprocessors."
-            ),
-            self.rule.pooled
-            and COPROCESSOR in self.routing.present - {*self.private, *self.routing.counts}
-            and self.private == (ACCELERATOR,),
         )

@@ -1,7 +1,6 @@
 """Any one operation of the catalog or of a profile."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Annotated, Any, Self
 
 from zcap._catalog import catalog
@@ -17,7 +16,7 @@ from zcap._workloads.costs import Costs, say_what_linux_needs
 from zcap._workloads.demand import Demand
 from zcap._workloads.operation_costs import Call
 from zcap._workloads.options import DATA_RATE, UNSETTLED, Choice, Option, refusal, refuse, size
-from zcap._workloads.routing import Routing, modes_under, rule_for, spread
+from zcap._workloads.routing import Routing, mode_under, rule_for
 from zcap._workloads.workload import RATE_MISSING, Workload
 
 _KEY_MODES = ("clear", "protected", "secure")
@@ -103,6 +102,10 @@ class Operation(Workload):
         found = [s for s in _series(self, costs) if _serves(s, self.key_mode)]
         places = _places(self, found)
         place = next((p for p in places if p in routing.modes or p not in CARD_MODES), places[0])
+        clear_rsa = self.operation.startswith("rsa") and self.key_mode == "clear"
+        if clear_rsa and place in CARD_MODES and routing.overflow:
+            pooled = mode_under(rule_for("rsa", self.platform, False, "clear"), routing)
+            place = pooled if pooled and pooled in places else place
         costs.derivation.assume(lambda: self._described(place))
         costs.derivation.assume(
             "A secure key needs a coprocessor to become a protected one. That is too little work "
@@ -111,15 +114,9 @@ class Operation(Workload):
             "coprocessor_online",
         )
         if place in CARD_MODES:
-            clear_rsa = self.operation.startswith("rsa") and self.key_mode == "clear"
             say_what_linux_needs(costs, "clear" if clear_rsa or place == "accelerator" else place)
         call = Call(self.operation, self.bytes, self.key_mode, self.interface, self.decipher, costs)
         kind = call.on_card(place) if place in CARD_MODES else call.on_cp(place)
-        if place in CARD_MODES and self.operation.startswith("rsa") and self.key_mode == "clear":
-            modes = modes_under(rule_for("rsa", self.platform, False, "clear"), routing)
-            if len(modes) > 1 and set(modes) <= set(places):
-                requests = [call.on_card(mode).requests[0] for mode in modes]
-                kind = replace(kind, requests=spread(routing, requests))
         rate = self.rate if self.bytes_per_sec is None else self.bytes_per_sec / self.bytes
         return [Demand("operations", self.unit, rate, [kind])]
 

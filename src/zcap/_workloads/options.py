@@ -13,11 +13,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import core_schema
 
-from zcap._errors import InputError, Message, Remark, either, suggest
+from zcap._errors import InputError, Message, either, suggest
 from zcap._units import (
     DOTTED_THOUSANDS,
     MAX_DIGITS,
-    dotted_doubt,
     parse_bytes,
     parse_count,
     parse_data_rate,
@@ -25,7 +24,6 @@ from zcap._units import (
     parse_rate,
     parse_seconds,
     parse_share,
-    window_seconds,
 )
 
 Parser = Callable[[Any], Any]
@@ -33,7 +31,6 @@ Parser = Callable[[Any], Any]
 UNSETTLED: Any = None  # the default of an option that follows from the others
 UNLIMITED = "unlimited"
 LARGEST = 1e12  # far past any real input, and short of overflow in the sums
-_SECONDS_A_DAY = 86400
 
 
 class OptionError(InputError):
@@ -79,10 +76,12 @@ class Option:
     metavar: str | None  # the kind of value, such as SHARE or SIZE; None for yes or no
     vector: bool = False
     of_unit: bool = True  # it changes what one unit costs, rather than how much work there is
+    is_flag: bool = True  # the command line has it too, and a plan's `inputs`
+    takes_list: bool = False
 
     def read(self, value: Any) -> Any:
         several = isinstance(value, Collection) and not isinstance(value, str | bytes)
-        if several and getattr(value, "ndim", None) != 0 and self.parse is not file_names:
+        if several and getattr(value, "ndim", None) != 0 and not self.takes_list:
             raise InputError(f"it takes one value, not a {type(value).__name__}; see zcap.sweep.")
         if isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
             raise InputError(f"it is past the limit of {MAX_DIGITS} digits.")
@@ -111,7 +110,7 @@ class Options(BaseModel):
 
     @classmethod
     def of(cls, parsed: Mapping[str, Any]) -> Self:
-        """Take this model's own options from some that are parsed, and may be arrays."""
+        """Take this model's own options from some that `parsed` has validated, or their arrays."""
         return cls.model_construct(**{n: parsed[n] for n in options_of(cls) if n in parsed})
 
     def changed(self, **values: Any) -> Self:
@@ -122,7 +121,8 @@ class Options(BaseModel):
 
     def inputs(self) -> dict[str, Any]:
         """Return every option in a form that JSON holds and that reads back the same."""
-        return {name: plain(getattr(self, name)) for name in options_of(type(self))}
+        flags = (name for name, option in options_of(type(self)).items() if option.is_flag)
+        return {name: plain(getattr(self, name)) for name in flags}
 
 
 @cache
@@ -136,18 +136,6 @@ def plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return list(value)
     return UNLIMITED if value == math.inf else value
-
-
-def doubts(name: str, option: Option, typed: Any) -> Iterator[Remark]:
-    """Warn of a value that is valid, but may not be what was meant."""
-    if not isinstance(typed, str):
-        return
-    text = typed.strip()
-    if doubt := dotted_doubt(text, option.parse):
-        yield Remark("dotted_number", Message(f"${name} {{}}", doubt))
-    if option.metavar == "RATE" and window_seconds(text) >= _SECONDS_A_DAY:
-        advice = "is spread evenly over the day, so it is no peak; give the busiest hour's."
-        yield Remark("daily_volume", Message(f"${name} {{}} {advice}", text))
 
 
 @dataclass(frozen=True, eq=False)

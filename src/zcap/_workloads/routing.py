@@ -3,13 +3,11 @@
 docs/method.md gives the evidence for each row.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from zcap._models.estimate import Numbers
 from zcap._operations import CARD_MODES
-from zcap._workloads.demand import CardRequest
 
 ACCELERATOR, COPROCESSOR, EP11 = CARD_MODES
 
@@ -19,18 +17,15 @@ class Routing:
     """The cards that a workload may use. By default any may be ordered."""
 
     modes: frozenset[str] = frozenset(CARD_MODES)
-    present: frozenset[str] = frozenset()  # the machine has these, whatever this workload needs
+    present: bool = False  # the machine has these, whatever this workload needs
     mixes: bool = False  # a second mode may take what it does better
-    counts: Mapping[str, int] = field(default_factory=dict)  # of the cards given
-    # How pooled work divides, in cards' worth, where other work makes that differ from `counts`.
-    weights: Mapping[str, Numbers] = field(default_factory=dict)
     undisputed: bool = False  # take the cautious reading where IBM's documents disagree
+    overflow: bool = False  # work that Linux spreads over two modes all goes to the second
 
     @classmethod
-    def among(cls, counts: Mapping[str, int]) -> "Routing":
+    def among(cls, modes: Iterable[str]) -> "Routing":
         """Return the routing on cards that are there anyway."""
-        modes = frozenset(mode for mode, count in counts.items() if count)
-        return cls(modes, modes, True, counts)
+        return cls(frozenset(modes), present=True, mixes=True)
 
     def first(self, *preferred: str) -> str | None:
         return next((mode for mode in preferred if mode in self.modes), None)
@@ -69,7 +64,8 @@ RULES = (
     Rule("", "zos", True, "secure", (EP11,)),
     Rule("", None, None, "secure", (COPROCESSOR, EP11)),
     Rule("ecdsa", None, None, "clear", ()),
-    Rule("rsa", "linux", None, "clear", (ACCELERATOR, COPROCESSOR), pooled=True),
+    Rule("rsa", "linux", True, "clear", ()),  # OpenSSL's FIPS provider never calls a card
+    Rule("rsa", "linux", False, "clear", (ACCELERATOR, COPROCESSOR), pooled=True),
     Rule("rsa", "zos", True, "clear", (ACCELERATOR,)),
     Rule("rsa-sign", "zos", False, "clear", (COPROCESSOR,)),
     Rule("rsa-pss", "zos", False, "clear", (ACCELERATOR, COPROCESSOR), disputed=ACCELERATOR),
@@ -88,30 +84,10 @@ def rule_for(work: str, platform: str, fips: bool, key_mode: str) -> Rule:
     )
 
 
-def modes_under(rule: Rule, routing: Routing) -> tuple[str, ...]:
-    """Return the modes that share the work: one, several if it is pooled, or none."""
-    trusted = rule.disputed in routing.present and not routing.undisputed
-    modes = tuple(m for m in rule.modes if m in routing.modes and (trusted or m != rule.disputed))
+def mode_under(rule: Rule, routing: Routing) -> str | None:
+    """Return the mode that takes the work, or None if it runs on the CP."""
+    trusted = routing.present and not routing.undisputed
+    modes = [m for m in rule.modes if m in routing.modes and (trusted or m != rule.disputed)]
     if rule.key_mode == "secure":  # it cannot fall to the CP, so the plan asks for the card
-        modes = modes or rule.modes
-    return modes if rule.pooled and routing.counts else modes[:1]
-
-
-def spread(routing: Routing, *work: Sequence[CardRequest]) -> list[CardRequest]:
-    """Divide a unit's work among modes, so that each card is as busy as the others.
-
-    Each piece of work has one request for each mode that shares it.
-    """
-    weights, shared_us = routing.weights or routing.counts, dict[str, Numbers]()
-    for request in (request for requests in work if len(requests) > 1 for request in requests):
-        before_us = shared_us.get(request.mode, 0.0)
-        shared_us[request.mode] = before_us + request.count * request.share_us.value
-    capacities = {mode: weights[mode] / time_us for mode, time_us in shared_us.items()}
-    whole = sum(capacities.values())
-    return [
-        replace(request, count=request.count * capacities[request.mode] / whole, pooled=True)
-        if len(requests) > 1
-        else request
-        for requests in work
-        for request in requests
-    ]
+        modes = modes or list(rule.modes)
+    return modes[-1 if rule.pooled and routing.overflow else 0] if modes else None

@@ -26,7 +26,10 @@ from zcap._workloads.routing import Routing
 
 RSA_BITS = (1024, 2048, 3072, 4096)
 ECC_BITS = (192, 224, 256, 384, 521)
-RATE_HELP = "Peak connections, messages or operations a second: 15000, 15k, 54M/h or 3M/15min."
+RATE_HELP = (
+    "Peak connections, messages or operations a second (15000, 15k, 54M/h), or a table of them "
+    "over time (load.csv, load.csv#COLUMN)."
+)
 RATE_MISSING = "$rate is missing; give the peak a second, like 15000 or 15k."
 
 

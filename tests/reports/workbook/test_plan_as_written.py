@@ -19,7 +19,7 @@ from plan_workbooks import (
 )
 
 import zcap
-from zcap._planning.baseline import Baseline, ModeBaseline
+from zcap._inputs.baseline import Baseline, ModeBaseline
 from zcap._planning.planner import plan_request
 from zcap._planning.request import build_request, parse_options
 from zcap._planning.routings import Context

@@ -15,9 +15,9 @@ from zcap._planning.request import meanings, option_names
 from zcap._planning.site.comparison import SiteComparison
 from zcap._planning.site.host import FIELDS
 from zcap._planning.site.keys import key_meanings
-from zcap._planning.wording import plural
 from zcap._reports.charts import style
 from zcap._reports.document import cell_text, number
+from zcap._words import plural
 
 if TYPE_CHECKING:
     import pandas as pd

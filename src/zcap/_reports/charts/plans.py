@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 
 from zcap._errors import InputError, either
 from zcap._planning.site.result import SitePlan
-from zcap._planning.wording import NOUNS, counted, per_sec, plural
 from zcap._reports.charts import style
 from zcap._reports.charts.curves import Machine, counts_at, ordered, timings_at
 from zcap._reports.document import number
+from zcap._words import NOUNS, counted, per_sec, plural
 
 _SAMPLES = 1000
 _PLAN_LINE: style.Look = {"color": style.GREY, "linewidth": 0.8, "zorder": 1.5}

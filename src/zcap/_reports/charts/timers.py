@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from zcap._errors import InputError
-from zcap._planning.wording import counted
 from zcap._reports.charts import style
 from zcap._reports.charts.curves import Machine, card_figures
 from zcap._reports.charts.plans import titled
+from zcap._words import counted
 
 _WIDTH = 0.36
 _TIMERS = {

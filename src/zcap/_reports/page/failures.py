@@ -7,10 +7,10 @@ from zcap._planning.site.failures import failures, layout
 from zcap._planning.site.host import Host, Job, Site, largest, ordered
 from zcap._planning.site.order import once_ordered
 from zcap._planning.site.result import NO_FAILURE
-from zcap._planning.wording import counted
 from zcap._reports.document import Block, Bullets, Heading, Paragraph
 from zcap._reports.failures import HEADING, failure_table, remedies
 from zcap._reports.order import features_text, keeping_today
+from zcap._words import counted
 from zcap._workloads.options import options_of
 
 _EVENTS = {

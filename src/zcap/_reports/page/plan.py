@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from zcap._errors import either, flag
 from zcap._planning.result import Answer, Plan, routings_of
 from zcap._planning.site.result import SitePlan
-from zcap._planning.wording import NOUNS
 from zcap._reports.charts import sets
 from zcap._reports.document import Block, Bullets, Heading, amount, number, spread
 from zcap._reports.failures import HEADING
@@ -16,6 +15,7 @@ from zcap._reports.page.failures import failure_sections
 from zcap._reports.plan import explanation, plan_document, title
 from zcap._reports.plan_tables import cards_shown
 from zcap._reports.site import site_document, site_title
+from zcap._words import NOUNS
 
 _TERMS = (
     "Kept busy is how many processors or cards the peak keeps fully occupied. Required keeps them "

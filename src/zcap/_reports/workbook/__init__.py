@@ -8,12 +8,12 @@ from zcap._errors import either
 from zcap._planning.open_demand import open_loads
 from zcap._planning.result import Plan, routings_of
 from zcap._planning.site.result import SitePlan
-from zcap._planning.wording import counted
 from zcap._reports.plan import DISCLAIMER, plan_document
 from zcap._reports.site import site_document
 from zcap._reports.workbook import notes, results, sums
 from zcap._reports.workbook.inputs import Machine, write_fixed_inputs, write_inputs
 from zcap._reports.workbook.sheet import Sheet, new_book
+from zcap._words import counted
 from zcap._workloads.workload import Workload
 
 

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from zcap._inputs.baseline import Baseline
 from zcap._models.estimate import BASES, US_PER_S, Estimate, Numbers, total
-from zcap._planning.baseline import Baseline
 from zcap._planning.hardware import CARD_COUNT_OPTIONS
 from zcap._planning.pooling import POOLED_MODES
 from zcap._planning.sizing import todays_load
-from zcap._planning.wording import plural
 from zcap._reports.workbook import formula as f
 from zcap._reports.workbook.demand import (
     NONE,
@@ -24,6 +23,7 @@ from zcap._reports.workbook.entries import GENERAL
 from zcap._reports.workbook.formula import Formula
 from zcap._reports.workbook.pool import PoolSums
 from zcap._reports.workbook.sheet import DECIMAL, TENTHS, WHOLE, Cell, Fixed, Sheet, Table, span
+from zcap._words import plural
 
 _HALVINGS = 30  # enough to search a billion cards
 _TITLES = {"value": "One card's share, us", "low": "Low", "high": "High", "basis": "Basis"}

@@ -2,8 +2,8 @@
 
 from typing import TypeAlias
 
-from zcap._planning.unit_costs import MODES, TERMS
 from zcap._reports.workbook.sheet import DECIMAL, LEFT, PERCENT, WHOLE, Style
+from zcap._results.unit_costs import MODES, TERMS
 
 Columns: TypeAlias = dict[str, tuple[Style, str]]
 

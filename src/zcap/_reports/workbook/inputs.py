@@ -10,7 +10,6 @@ from zcap._planning.open_demand import OpenLoad
 from zcap._planning.request import meanings
 from zcap._planning.routings import Routings
 from zcap._planning.sizing import Sizing
-from zcap._planning.wording import plural
 from zcap._reports.options import value_text
 from zcap._reports.workbook import formula as f
 from zcap._reports.workbook.entries import (
@@ -34,6 +33,7 @@ from zcap._reports.workbook.sheet import (
     Sheet,
     Style,
 )
+from zcap._words import plural
 from zcap._workloads.options import RATE, UNLIMITED, Bounded, Choice, options_of, plain
 
 TARGET_ADVICE = "a share from 0.1% to 100%, such as 70%"

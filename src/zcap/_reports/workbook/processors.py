@@ -6,7 +6,6 @@ from zcap._models.estimate import US_PER_S
 from zcap._planning.counting import SLACK
 from zcap._planning.processors import Processors
 from zcap._planning.sizing import busy_cps
-from zcap._planning.wording import NOUNS, plural
 from zcap._reports.workbook import formula as f
 from zcap._reports.workbook.demand import (
     NONE,
@@ -20,6 +19,7 @@ from zcap._reports.workbook.demand import (
 from zcap._reports.workbook.entries import GENERAL
 from zcap._reports.workbook.formula import Formula
 from zcap._reports.workbook.sheet import PERCENT, SIGNED, WHOLE, Cell, Fixed, Sheet, Table, span
+from zcap._words import NOUNS, plural
 
 NO_MODEL = "no model"
 _TITLES = {"value": "Microseconds each", "low": "Low", "high": "High", "basis": "Basis"}

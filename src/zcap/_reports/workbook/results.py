@@ -9,7 +9,6 @@ from zcap._operations import CARD_MODES
 from zcap._planning.hardware import CARD_COUNT_OPTIONS
 from zcap._planning.result import Plan
 from zcap._planning.site.result import SitePlan
-from zcap._planning.wording import NOUNS, plural
 from zcap._reports.workbook import as_written
 from zcap._reports.workbook import formula as f
 from zcap._reports.workbook.demand import NONE, Figures
@@ -30,6 +29,7 @@ from zcap._reports.workbook.sheet import (
     Style,
 )
 from zcap._reports.workbook.sums import modes_used
+from zcap._words import NOUNS, plural
 
 _ORDER: dict[str, tuple[str, Style]] = {
     "total": ("Total", {**WHOLE, **BOLD}),

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from zcap._operations import CARD_MODES
 from zcap._planning.counting import SLACK
-from zcap._planning.wording import NOUNS, plural
 from zcap._reports.workbook import formula as f
 from zcap._reports.workbook.cards import card_sums, cards_to_add
 from zcap._reports.workbook.demand import NONE, DemandCells, Figures, write_demand, write_unchanged
@@ -13,6 +12,7 @@ from zcap._reports.workbook.formula import Formula
 from zcap._reports.workbook.inputs import Machine
 from zcap._reports.workbook.processors import processor_sums
 from zcap._reports.workbook.sheet import DECIMAL, LEFT, WHOLE, Fixed, Sheet, span
+from zcap._words import NOUNS, plural
 
 WIDTHS = (48, *[14] * 8)
 _LIMIT = ("max_rate", "bottleneck", "headroom")

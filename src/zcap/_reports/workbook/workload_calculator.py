@@ -9,8 +9,6 @@ from zcap._catalog.machines import DEFAULT_MACHINE, measured_cps
 from zcap._models.estimate import US_PER_S
 from zcap._planning.counting import SLACK
 from zcap._planning.hardware import CARD_COUNT_OPTIONS, MachineOptions
-from zcap._planning.unit_costs import ENDS, MODES
-from zcap._planning.wording import plural
 from zcap._reports.workbook import formula as f
 from zcap._reports.workbook.entries import (
     AMOUNT,
@@ -42,6 +40,8 @@ from zcap._reports.workbook.sheet import (
     Table,
     span,
 )
+from zcap._results.unit_costs import ENDS, MODES
+from zcap._words import plural
 from zcap._workloads.mq_figures import RECORD_BYTES
 from zcap._workloads.options import LARGEST
 

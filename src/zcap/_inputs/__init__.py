@@ -1,0 +1,1 @@
+"""What a user gives, as a checked site: options, files and what-if changes."""

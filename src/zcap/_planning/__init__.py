@@ -1,1 +1,0 @@
-"""Sizing: summed demands in, hardware out."""

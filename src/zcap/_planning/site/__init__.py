@@ -1,1 +1,0 @@
-"""A site: named workloads on machines, over the years and through failures."""

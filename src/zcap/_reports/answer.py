@@ -1,0 +1,244 @@
+"""One machine's order in sentences: what to buy, by when, what it costs, and how busy it is."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from zcap._catalog.machines import ENGINES
+from zcap._errors import either
+from zcap._operations import CARD_MODES
+from zcap._reports.document import amount, number, percent, spread
+from zcap._results.plan import Plan
+from zcap._results.records import FIELDS, Busy, CpPlan, Feature, Hardware, MachineOrder, Switch
+from zcap._words import NOUNS, counted
+
+_MOST_STEPS = 4  # of a schedule, in a sentence
+_SLIGHT = 0.01  # cards that save under this share of the machine are optional
+_HOW_SURE = {
+    "measured": "The figures were measured in a laboratory",
+    "scaled": "The figures are scaled from laboratory runs",
+    "assumed": "Some of the figures are assumed",
+}
+
+
+def how_sure(basis: str) -> str:
+    return f"{_HOW_SURE[basis]}; this is not IBM's own sizing."
+
+
+def count_of(hardware: Hardware, resource: str) -> int | None:
+    count: int | None = getattr(hardware, FIELDS[resource])
+    return count
+
+
+def hardware_text(hardware: Hardware) -> str:
+    """Write "4 CPs and 3 accelerators"."""
+    counts = {name: count_of(hardware, name) for name in FIELDS}
+    parts = [
+        f"too many {NOUNS[n]}s" if c is None else counted(c, n) for n, c in counts.items() if c != 0
+    ]
+    return either(parts or ["nothing"], "and")
+
+
+def features_text(features: Sequence[Feature]) -> str:
+    """Write "3 one-adapter Crypto Express7S features (code 0899) as accelerators"."""
+    parts = []
+    for (name, code, modes), count in Counter(
+        (f.name, f.code, tuple(f.modes)) for f in features
+    ).items():
+        size = ("one", "two")[len(modes) - 1]
+        what = counted(count, f"{size}-adapter {name} feature") + f" (code {code})" * bool(code)
+        if len(set(modes)) > 1:
+            use = f"with {' plus '.join(map(_one, modes))}{' each' * (count > 1)}"
+        else:
+            use = f"as {NOUNS[modes[0]]}s" if count * len(modes) > 1 else f"as {_one(modes[0])}"
+        parts.append(f"{what} {use}")
+    return either(parts, "and")
+
+
+def _one(mode: str) -> str:
+    return f"{'a' if mode == 'coprocessor' else 'an'} {NOUNS[mode]}"
+
+
+def switches_text(switches: Sequence[Switch]) -> str:
+    parts = []
+    for (old, new), count in Counter((each.from_mode, each.to_mode) for each in switches).items():
+        cards = [each.card for each in switches if (each.from_mode, each.to_mode) == (old, new)]
+        which = counted(count, old)
+        if None not in cards:
+            which = f"idle {NOUNS[old]}{'s' * (count > 1)} {either(cards, 'and')}"
+        parts.append(f"{which} to {NOUNS[new].removesuffix(' card')} mode")
+    return either(parts, "and")
+
+
+def decision(plan: Plan, order: MachineOrder) -> str:
+    """Say what to buy, in all."""
+    has, ordered = order.installed, order.ordered
+    if not order.feasible:
+        return f"It would need {hardware_text(ordered)}."
+    said, buy = [], []
+    rating = f"{counted(ordered.cps or 0, 'cp')}, {number(order.options[0].msu_rated)} MSU"
+    model = f"model {order.model} ({rating})"
+    if order.model and has.model:
+        verb = "Upgrade" if order.model > has.model else "Change"  # names sort as capacities do
+        same = has.model == order.model
+        said.append(f"Keep {model}." if same else f"{verb} the {has.model} to {model}.")
+    elif order.model and has.cps is None:
+        said.append(f"It needs {model}.")
+    elif order.model:
+        buy.append(model)
+    for engine in ENGINES[bool(order.model) :]:
+        count, add = count_of(ordered, engine) or 0, count_of(order.add, engine)
+        if add:
+            buy.append(counted(add, f"{'more ' * (add < count)}{NOUNS[engine]}"))
+        elif count:
+            said.append(f"Keep its {counted(count, engine)}.")
+    runs_today = any(each.existing for each in plan.workloads if each.cpc == order.cpc)
+    if order.features and runs_today and not order.cards_known:
+        cards = features_text(order.features)
+        said.append(f"Its cards are not known; in all it should hold {cards}.")
+    elif order.features:
+        buy.append(features_text(order.features))
+    if buy:
+        said.append(f"Order {either(buy, 'and')}.")
+    if order.switches:
+        said.append(f"Switch {switches_text(order.switches)}.")
+    elif not order.features:
+        has_cards = any(count_of(ordered, mode) for mode in CARD_MODES)
+        said.append("It has the cards that it needs." if has_cards else "It needs no card.")
+    if order.cbu and order.cbu != ordered:
+        backup = hardware_text(replace(order.cbu, accelerators=0, coprocessors=0, ep11_cards=0))
+        model = f", as model {order.cbu_model}" * bool(order.cbu_model)
+        said.append(f"Capacity Backup must take it to {backup}{model}.")
+    return " ".join(said)
+
+
+def month_text(plan: Plan, month: int) -> str:
+    """Write 2028-01, or with no start "year 2" or "month 14"."""
+    return plan.date(month) or (f"month {month}" if month % 12 else f"year {month // 12}")
+
+
+def steps(plan: Plan, order: MachineOrder) -> Iterator[tuple[str, str]]:
+    """Yield when each purchase is due, and what it is."""
+    before = order.installed
+    for index, step in enumerate(order.schedule):
+        now, more = step.hardware, "more " * bool(index)
+        parts = [f"model {step.model}"] if step.model and step.model != before.model else []
+        for engine in ENGINES[bool(step.model) :]:
+            if (count := count_of(now, engine)) != count_of(before, engine):
+                parts.append(counted(count, engine) if count else f"too many {NOUNS[engine]}s")
+        parts += [counted(len(step.features), f"{more}feature")] * bool(step.features)
+        parts += [counted(len(step.switches), "card") + " switched"] * bool(step.switches)
+        when = f"by {month_text(plan, step.month)}" if step.month or step.date else "now"
+        yield when, either(parts or ["more adapters"], "and")
+        before = now
+
+
+def timing(plan: Plan, order: MachineOrder) -> str | None:
+    """Say when each part is due, unless there is only today to plan for."""
+    if not (order.schedule and (plan.years or plan.start)):
+        return None
+    due = [f"{when}, {what}" for when, what in steps(plan, order)]
+    if len(due) == 1:
+        return f"All of that is needed {next(steps(plan, order))[0]}."
+    if len(due) > _MOST_STEPS:
+        due[_MOST_STEPS - 2 : -1] = [f"then {len(due) - _MOST_STEPS + 1} more steps"]
+    return f"When: {'; '.join(due)}."
+
+
+def time_text(start: str) -> str:
+    return start[:16].replace("T", " ")
+
+
+def msu_change(change: float, low: float | None = None, high: float | None = None) -> str:
+    """Write "adds 564 MSU (range 535 to 592)", with the range in the direction of the verb."""
+    if low is None or high is None or low == high:
+        ends = ""
+    elif low >= 0 or high <= 0:
+        ends = f" (range {spread(*sorted((abs(low), abs(high))))})"
+    else:
+        ends = f" (anything from {amount(-low)} less to {amount(high)} more)"
+    if not change:
+        return f"adds no MSU{ends}"
+    return f"{'adds' if change > 0 else 'saves'} {amount(abs(change))} MSU{ends}"
+
+
+def todays_processors(plan: Plan, order: MachineOrder) -> CpPlan | None:
+    return next((each.plan.cp for each in plan.machines if each.name == order.cpc), None)
+
+
+def cost(plan: Plan, order: MachineOrder) -> str | None:
+    """Say what the work does to MSU and the bill, at today's rates."""
+    cp, bill = todays_processors(plan, order), order.bill
+    if cp is None:
+        return None
+    start, peak = "At today's rates the" if plan.years else "The", order.peak_start[cp.engine]
+    at_peak = f" at the peak ({time_text(peak)})" if peak else ""
+    if bill is None or cp.msu_added is None:
+        busy = f"{amount(cp.busy)} {NOUNS[cp.engine]}s busy (range {spread(cp.low, cp.high)})"
+        return f"{start} work keeps {busy}{at_peak}."
+    text = f"{start} work {msu_change(cp.msu_added, cp.msu_added_low, cp.msu_added_high)}"
+    if cp.msu_before:
+        text += f" {'to' if cp.msu_added >= 0 else 'of'} today's {number(cp.msu_before)}"
+    money, priced = bill.monthly_cost_added, ""
+    if money is not None:
+        priced = f"{amount(abs(money))} a month {'less' if money < 0 else 'more'} at your price"
+    if bill.four_hour_start is None:
+        # A load that is taken to be at its peak all day gives only a bound.
+        most = f"is at most {priced}" if priced else "changes by at most that"
+        bound = f"; the bill {most}" * bool(cp.msu_added)
+        return f"{text}{at_peak}{bound}."
+    before, after = number(bill.four_hour_msu_before), number(bill.four_hour_msu)
+    moves = f"stays at {after}" if before == after else f"goes from {before} to {after}"
+    text += (
+        f"{at_peak}. The billed four-hour average {moves} MSU ({time_text(bill.four_hour_start)})"
+    )
+    if hours := bill.msu_hours_added_per_day:
+        text += (
+            f", and a day takes {amount(abs(hours))} MSU-hours {'more' if hours > 0 else 'less'}"
+        )
+    return f"{text}.{f' That is {priced}.' * bool(priced)}"
+
+
+def how_busy(plan: Plan, order: MachineOrder) -> str | None:
+    """Say how busy the ordered hardware will be, and what RMF should print for it."""
+    if not order.busy:
+        return None
+    last = max(each.month for each in order.busy)
+    parts = [
+        f"the {counted(each.count, each.resource).removeprefix('1 ')} {'will be ' * (not at)}"
+        f"{percent(each.utilization)}{' busy' * (not at)}{_at(order, each)}"
+        for at, each in enumerate(order.busy)
+    ]
+    text = f"{f'By {month_text(plan, last)}' if last else 'Then'}{',' * bool(last)} {either(parts, 'and')}."
+    readings = [_rmf(each) for each in order.busy if each.rmf and (each.rmf.sum_pct or 0) >= 0.5]
+    return f"{text} RMF should show {either(readings, 'and')}." if readings else text
+
+
+def _at(order: MachineOrder, busy: Busy) -> str:
+    """Date the cards' peak. That of the processors stands with their cost."""
+    start = order.peak_start[busy.resource]
+    return f" (peak {time_text(start)})" if start and busy.resource in CARD_MODES else ""
+
+
+def _rmf(busy: Busy) -> str:
+    rmf = busy.rmf
+    assert rmf is not None
+    each = f"{'each' if busy.count > 1 else 'the'} {NOUNS[busy.resource]} at"
+    if not (rmf.me_pct or rmf.crt_pct):
+        return f"{each} {rmf.summary_pct:.0f}%"
+    total = f" = {rmf.sum_pct:.0f}%" * bool(rmf.me_pct and rmf.crt_pct)
+    return f"{each} ME {rmf.me_pct:.0f}% + CRT {rmf.crt_pct:.0f}%{total}"
+
+
+def optional_cards(order: MachineOrder) -> str | None:
+    """Say so where doing without cards would cost next to nothing."""
+    own = order.options[0]
+    for option in (each for each in order.options if each.kind == "no_cards"):
+        more = (option.utilization or 0) - (own.utilization or 0)
+        if (
+            more < _SLIGHT
+            and option.model == own.model
+            and option.hardware.ifls == own.hardware.ifls
+        ):
+            return f"The cards are optional. {option.reason}"
+    return None

@@ -1,0 +1,1 @@
+"""Results under their documented names: plans, comparisons, sweeps and their tables."""

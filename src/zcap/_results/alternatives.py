@@ -1,0 +1,116 @@
+"""What the same workload needs in a related case, at today's rates."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from zcap._catalog.machines import DEFAULT_MACHINE, generations
+from zcap._errors import InputError
+from zcap._inputs.keys import with_changes
+from zcap._inputs.machine_options import CARD_COUNT_OPTIONS
+from zcap._inputs.site import Job
+from zcap._models.estimate import BASES
+from zcap._results.figures import Today
+from zcap._results.records import AlternativePlan
+from zcap._results.sized import Sized, today_of
+from zcap._sizing.choice import at, choices
+from zcap._sizing.costing import in_storm
+from zcap._sizing.latency import timings
+from zcap._sizing.options import other_cards
+from zcap._sizing.order import cards_of
+from zcap._words import NOUNS
+from zcap._workloads.routing import ACCELERATOR, COPROCESSOR
+
+_OTHER_CARDS = {"fewer_cards": "Fewer cards", "no_cards": "Fewer cards, with RSA in software"}
+
+
+def alternatives(sized: Sized) -> Iterator[AlternativePlan]:
+    if sized.site.path is None:
+        yield from _of_one_workload(sized)
+    for option in other_cards(sized.todays_order):
+        other = Today(option.order.choice)
+        no_more = all(
+            at(other.choice.least.count(e)) <= at(sized.today.choice.least.count(e))
+            for e in other.load.engines
+        )
+        if option.kind == "fewer_cards" or (option.kind == "no_cards" and no_more):
+            yield _record("fewer-cards", _OTHER_CARDS[option.kind], other)
+
+
+def _of_one_workload(sized: Sized) -> Iterator[AlternativePlan]:
+    cpc, (job,), newest = sized.cpc, sized.cpc.jobs, generations()[-1]
+    request, options = cpc.request(job), cpc.options
+    cases = [(*case, {}) for case in request.workload.alternatives()]
+    exists = options.cps or options.current_msu or cpc.cards is not None
+    if (options.machine, options.capacity) == (
+        DEFAULT_MACHINE,
+        options.facts.full_speed,
+    ) and not exists:
+        # The defaults are IBM's benchmark, and not what is bought today.
+        on_newest = {"machine": newest, "capacity": None}
+        cases += [
+            (f"{newest}-{n}", f"On a {newest} {x[0].lower()}{x[1:]}", c, on_newest)
+            for n, x, c, _ in cases
+        ]
+    for name, label, changes, of_machine in cases:
+        try:
+            yield _record(name, label, _after(sized, changes, of_machine))
+        except InputError as error:
+            yield AlternativePlan(name, label, refused=str(error))
+    if (storm := in_storm(request, job.keys.storm_rate)) and storm is not request:
+        usual = sized.today.usual
+        found, best = choices([replace(usual, load=replace(usual.load, storm=True))])
+        yield _record("reconnect-storm", storm.workload.storm_label, Today(found[at(best)]))
+    if not _meets_goals(sized.today):
+        yield from _meeting_the_goal(sized)
+
+
+def _after(sized: Sized, changes: Mapping[str, Any], of_machine: Mapping[str, Any]) -> Today:
+    cpc = sized.cpc
+    job = Job(with_changes(cpc.jobs[0].given, changes))
+    cards = (
+        dict.fromkeys([*CARD_COUNT_OPTIONS.values(), "features"])
+        if changes.get("card_mode")
+        else {}
+    )
+    other = replace(cpc, jobs=[job], given=with_changes(cpc.given, cards, of_machine))
+    return today_of(sized.site, other, sized.clock)
+
+
+def _meets_goals(today: Today) -> bool:
+    """Tell whether what is required would meet the latency goals, whatever was given."""
+    required = today.choice.least.having(today.choice.needs[0].required)
+    usage = replace(today.ordered, hardware=required)
+    return all(each.within_goal for each in timings(usage, only_goals=True).values())
+
+
+def _meeting_the_goal(sized: Sized) -> Iterator[AlternativePlan]:
+    """Name the first other kind of hardware that meets a goal which the planned kind cannot."""
+    options, newest = sized.cpc.options, generations()[-1]
+    full_speed = options.facts.full_speed
+    cases: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+        f"on full-speed CPs ({full_speed})": ({}, {"capacity": full_speed}),
+        **{f"on {NOUNS[mode]}s": ({"card_mode": mode}, {}) for mode in (ACCELERATOR, COPROCESSOR)},
+        f"on a {newest}": ({}, {"machine": newest}),
+    }
+    for how, (changes, of_machine) in cases.items():
+        with contextlib.suppress(InputError):
+            other = _after(sized, changes, options.implied(of_machine) | of_machine)
+            if _meets_goals(other):
+                yield _record("latency-goal", f"The latency goal is met {how}", other)
+                return
+
+
+def _record(name: str, label: str, today: Today) -> AlternativePlan:
+    cp = today.processors(today.cpc.main_engine)
+    return AlternativePlan(
+        name,
+        label + ", which misses the latency goal" * (not _meets_goals(today)),
+        basis=BASES[at(today.rank)],
+        cp_busy=cp.busy,
+        cp_required=cp.required,
+        cards_total=cards_of(today.choice.least.counts),
+        cp_model=cp.model,
+        msu_added=cp.msu_added,
+    )

@@ -1,0 +1,158 @@
+"""One machine's entry in `orders`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from zcap._catalog.machines import ENGINES
+from zcap._models.estimate import ASSUMED, BASES
+from zcap._operations import CARD_MODES
+from zcap._results import reasons, records
+from zcap._results.figures import number, rmf_of
+from zcap._results.over_time import bill_of
+from zcap._results.sized import Sized, feature_records, hardware_record, switch_records
+from zcap._sizing.choice import most_of
+from zcap._sizing.counting import peak
+from zcap._sizing.evaluate import evaluate
+from zcap._sizing.features import after
+from zcap._sizing.hardware import Hardware
+from zcap._sizing.needs import has_rmf
+from zcap._sizing.options import options
+from zcap._sizing.order import Order, cards_of, choose
+from zcap._sizing.scenarios import failures, usual
+from zcap._sizing.schedule import Purchase, schedule
+
+
+def order_record(sized: Sized) -> records.MachineOrder:
+    order, cpc, site = sized.order, sized.cpc, sized.site
+    final, installed, least = order.hardware, order.installed, order.choice.least
+    everyday = least.having(most_of(order.choice.needs[:1]))
+    needed = most_of(need for _, need in order.cases) | {e: least.count(e) for e in ENGINES}
+    with_failures = hardware_record(least.having(needed))
+    have = installed.having(after(order.switches, cards_of(installed.counts)))
+    more = {name: max(count - have.count(name), 0) for name, count in final.counts.items()}
+    ordered, add, has = (
+        hardware_record(final),
+        hardware_record(final.having(more)),
+        hardware_record(installed),
+    )
+    add = replace(
+        add, model=None, **{f"{e}s": None for e in ENGINES if getattr(ordered, f"{e}s") is None}
+    )
+    if cpc.options.current_msu and not installed.count("cp"):
+        # It has CPs, but nothing says how many.
+        has, add = replace(has, cps=None), replace(add, cps=None)
+    purchases = list(schedule(order))
+    return records.MachineOrder(
+        cpc=cpc.name,
+        machine=final.machine,
+        failover_to=cpc.options.failover_to,
+        feasible=not sized.past_limits,
+        basis=_basis(sized),
+        model=final.model,
+        cbu_model=order.with_cbu.model if order.with_cbu else None,
+        ordered=ordered,
+        cbu=order.with_cbu and hardware_record(order.with_cbu),
+        cp_target=float(sized.usual.limits[cpc.main_engine]),
+        today=hardware_record(everyday, 0),
+        horizon=hardware_record(everyday),
+        with_failures=with_failures,
+        installed=has,
+        cards_known=cpc.cards is not None,
+        add=add,
+        switches=switch_records(order.switches),
+        features=feature_records(final.machine, order.features),
+        other_model=None
+        if with_failures.cps is not None
+        else final.model or _on_large_machine(sized),
+        options=list(_options(sized, purchases)),
+        schedule=[
+            records.Purchase(
+                each.month,
+                site.date(each.month),
+                each.hardware.model,
+                hardware_record(each.hardware),
+                feature_records(final.machine, each.features),
+                switch_records(each.switches),
+                reasons.of_causes(order, [(cause, each.hardware) for cause in each.causes]),
+            )
+            for each in purchases
+        ],
+        busy=list(_busy(sized)),
+        peak_start=_peak_starts(sized),
+        bill=bill_of(sized),
+        layout_check=reasons.of_layout(order),
+    )
+
+
+def _basis(sized: Sized) -> str:
+    """Return the weakest basis of its own work, and of any that it takes over."""
+    order, ranks = sized.order, [sized.today.rank]
+    for load in {scenario.load for scenario, _ in order.cases if scenario.load.lost}:
+        routed, lost = load.on(order.hardware.modes), load.lost
+        ranks += [each.work.rank for each in routed.engines.values()]
+        ranks += [each.total.rank for each in routed.cards.values()]
+        ranks += [ASSUMED] * bool(lost and (lost.assumed or any(job.assumed for job in lost.jobs)))
+    return BASES[int(max(map(np.max, ranks)))]
+
+
+def _on_large_machine(sized: Sized) -> str | None:
+    """Name the model of its generation's large machine that would do, for a small one."""
+    cpc = sized.cpc
+    if (large := cpc.options.facts.generation) == cpc.options.machine:
+        return None
+    given = {name: value for name, value in cpc.given.items() if name not in ("capacity", "cps")}
+    other = replace(cpc, given=given | {"machine": large}, before=None)
+    everyday = usual(sized.site, other, sized.clock, sized.site.months)
+    model: str | None = choose([everyday, *failures(everyday)]).hardware.model
+    return model
+
+
+def _options(sized: Sized, purchases: list[Purchase]) -> Iterator[records.Option]:
+    order, today = sized.order, sized.today.load
+    last = {cause.resource: (cause, each.hardware) for each in purchases for cause in each.causes}
+
+    def msu_used(hardware: Hardware, of: Order) -> float | None:
+        load = replace(today, undisputed=True) if of.choice.scenarios[0].load.undisputed else today
+        return number(peak(evaluate(load, hardware).msu))  # type: ignore[no-any-return]
+
+    for option in options(order):
+        hardware = option.hardware
+        used, own = msu_used(hardware, option.order), msu_used(order.hardware, order)
+        if option.kind == "order":
+            reason = reasons.of_causes(order, last.values()) or reasons.of_keeping(order)
+        else:
+            reason = reasons.of_option(option, order, used and used - (own or 0))
+        yield records.Option(
+            option.kind,
+            hardware.model,
+            number(hardware.msu) if hardware.model else None,
+            None if used is None else round(used - sized.cpc.options.current_msu, 9) + 0,
+            number(peak(evaluate(today, hardware).utilization(sized.cpc.main_engine))),
+            hardware_record(hardware),
+            feature_records(hardware.machine, option.order.features),
+            reason,
+        )
+
+
+def _busy(sized: Sized) -> Iterator[records.Busy]:
+    hardware = sized.order.hardware
+    usage = evaluate(sized.usual.load, hardware)
+    for name in usage.resources:
+        by_month = np.ravel(peak(usage.utilization(name)))
+        if hardware.count(name) and by_month[month := int(by_month.argmax())]:
+            shown = name in CARD_MODES and has_rmf(sized.usual)
+            rmf = rmf_of(usage, name, slice(month, month + 1)) if shown else None
+            yield records.Busy(name, hardware.count(name), float(by_month[month]), month, rmf)
+
+
+def _peak_starts(sized: Sized) -> dict[str, str | None]:
+    usage, timeline = sized.today.ordered, sized.clock.timeline
+    starts: dict[str, str | None] = dict.fromkeys((*ENGINES, *CARD_MODES))
+    for name in usage.routed.varying if timeline else ():
+        shares = np.ravel(usage.utilization(name))
+        # Of intervals that differ only by rounding, take the first.
+        first = int(np.argmax(shares >= shares.max() * (1 - 1e-9)))
+        starts[name] = timeline and timeline.label(usage.routed.intervals[first])
+    return starts

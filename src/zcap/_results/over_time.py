@@ -1,0 +1,92 @@
+"""One machine interval by interval, at today's rates: its timeline and its bill."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from zcap._catalog.machines import ENGINES
+from zcap._inputs.site import timeline_for
+from zcap._models.series import DAY_S, Timeline, timeline_of
+from zcap._operations import CARD_MODES
+from zcap._results.records import Bill
+from zcap._results.sized import Sized
+from zcap._sizing import billing
+from zcap._sizing.counting import Array
+from zcap._sizing.evaluate import Usage, evaluate
+from zcap._sizing.flows import Clock
+
+
+@dataclass(frozen=True)
+class OverTime:
+    """Each array has a value for each interval. MSU are NaN without rated CPs."""
+
+    timeline: Timeline
+    columns: dict[str, Array]  # those of `to_frame("timeline")`
+    engine: str  # the main kind of processor
+    capacity: float  # its MSU rating, or else its count
+    target: float
+    used: Array  # of `capacity`
+    by_workload: dict[str, Array]  # each one's part of `used`
+
+
+def _every_interval(sized: Sized, clock: Clock) -> Usage:
+    load = replace(sized.today.load, clock=clock, every_interval=True)
+    return evaluate(load, sized.today.choice.hardware)
+
+
+def bill_of(sized: Sized) -> Bill | None:
+    """Work out the bill over the time that the machine's own series cover."""
+    cpc, options = sized.cpc, sized.cpc.options
+    if np.isnan(sized.today.msu()).any():
+        return None
+    clock = Clock(timeline_for(list(cpc.series()), cpc.hours()))
+    msu = (
+        np.ravel(_every_interval(sized, clock).msu)
+        if clock.timeline
+        else np.ravel(sized.today.msu())
+    )
+    today = clock.values(cpc.given.get("current_msu", 0.0)) + 0 * msu
+    before, after = (billing.billed_peak(each, clock.timeline) for each in (today, msu))
+    msu_hours = round(billing.msu_hours_per_day(msu - today), 9) + 0
+    costs = [
+        price * amount
+        for price, amount in (
+            (options.msu_price, round(after.msu - before.msu, 9)),
+            (options.msu_hour_price, msu_hours * billing.DAYS_A_MONTH),
+        )
+        if price is not None
+    ]
+    start = (
+        None
+        if after.interval is None or not clock.timeline
+        else clock.timeline.label(after.interval)
+    )
+    return Bill(before.msu, after.msu, start, msu_hours, sum(costs) if costs else None)
+
+
+def over_time(sized: Sized) -> OverTime:
+    """Return the load on the site's timeline. A constant one is shown through one day."""
+    timeline = sized.clock.timeline or timeline_of([], [(0, DAY_S)])
+    assert timeline is not None
+    clock = sized.clock if sized.clock.timeline else Clock(timeline)
+    usage, cpc = _every_interval(sized, clock), sized.cpc
+    routed, hardware, engine = usage.routed, usage.hardware, cpc.main_engine
+    nothing = np.zeros(len(timeline.start_s))
+    columns: dict[str, Any] = {f"{name}_busy": nothing for name in ENGINES}
+    for name, load in routed.engines.items():
+        speed = sized.today.choice.least.pci_per_processor(name)
+        columns[f"{name}_busy"] = np.ravel(load.work.value) / speed
+    msu = np.ravel(usage.msu) + nothing
+    columns["msu_before"] = clock.values(cpc.given.get("current_msu", 0.0)) + 0 * msu
+    columns |= {"msu_used": msu, "four_hour_msu": billing.four_hour_msu(msu, timeline)}
+    columns |= {f"{mode}_load": np.ravel(usage.cards(mode).total.value) for mode in CARD_MODES}
+    rated = engine == "cp" and hardware.facts.rated
+    capacity = float(np.max(hardware.msu if rated else hardware.count(engine)))
+    by_workload: dict[str, Array] = {}
+    for flow in (flow for flow in routed.flows if flow.demand.engine == engine):
+        share = np.ravel(routed.total([flow], engine).value / hardware.pci(engine))
+        by_workload[flow.job.name] = by_workload.get(flow.job.name, 0) + share * capacity
+    used = np.ravel(usage.utilization(engine)) * capacity
+    target = float(sized.usual.limits[engine])
+    return OverTime(timeline, columns, engine, capacity, target, used, by_workload)

@@ -1,0 +1,140 @@
+"""The reasons that a plan gives for its order, its options and its failures, in words."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from zcap._catalog.machines import ENGINES
+from zcap._errors import either
+from zcap._operations import CARD_MODES
+from zcap._results.records import CardPlans
+from zcap._sizing.hardware import Hardware
+from zcap._sizing.options import Option
+from zcap._sizing.order import Order, cards_of, surviving_cards
+from zcap._sizing.scenarios import NO_FAILURE
+from zcap._sizing.schedule import Cause
+from zcap._words import NOUNS, all_counted, counted
+
+_IN_CASE = {
+    "adapter": "If an adapter fails",
+    "feature": "If a feature fails",
+    "storm": "In a reconnect storm",
+    "machine": "If {} is lost",
+    "machine-and-storm": "If {} is lost and its clients all reconnect",
+}
+_BY_RULE = {
+    "goal": "The latency goal needs {}.",
+    "rmf": "To keep RMF under 100%, the load needs {}.",
+}
+
+
+def of_causes(order: Order, causes: Iterable[tuple[Cause, Hardware]]) -> str:
+    """Say what decided some counts. Each cause comes with the hardware that it led to."""
+    usual, other = dict[str, list[str]](), dict[str, list[str]]()
+    spares, extras = dict[str, int](), []
+    for cause, hardware in causes:
+        name, scenario, rule = cause.resource, cause.scenario, cause.rule
+        advised = rule == "rmf" and order.cpc.options.card_rule != "rmf"
+        what = counted(cause.count - cause.spare - advised, name)
+        if name in ENGINES and hardware.count(name) > hardware.most(name):
+            what = f"more {NOUNS[name]}s than any model has"
+        elif name == "cp" and hardware.level != order.installed.level:
+            what = f"model {hardware.model}"
+        if scenario is None:
+            other.setdefault("This case names {}.", []).append(what)
+        elif scenario.case != NO_FAILURE:
+            lost = scenario.where.name.replace("{", "{{").replace("}", "}}")
+            start = _IN_CASE[scenario.case].format(lost)
+            other.setdefault(f"{start}, the load needs {{}}.", []).append(what)
+        else:
+            within = f"The load needs {{}} to stay within {np.max(scenario.limits[name]):.0%} busy."
+            usual.setdefault(within if advised else _BY_RULE.get(rule, within), []).append(what)
+        extras += ["one accelerator, as IBM advises where RMF would show 100%,"] * advised
+        spares |= {name: cause.spare} if cause.spare else {}
+    if spares:
+        count, name = max(spares.values()), next(iter(spares))
+        each = counted(count, f"spare {NOUNS[name]}")
+        extras.append(each if len(spares) == 1 else f"{counted(count, 'spare')} for each card mode")
+    first, last = (
+        [text.format(either(parts, "and")) for text, parts in some.items()]
+        for some in (usual, other)
+    )
+    added = [f"The order adds {' and '.join(extras).removesuffix(',')}."] * bool(extras)
+    return " ".join([*first, *added, *last])
+
+
+def of_keeping(order: Order) -> str:
+    limit = float(np.max(order.choice.scenarios[0].limits[order.cpc.main_engine]))
+    return f"What is installed carries the load within {limit:.0%} busy."
+
+
+def of_option(option: Option, order: Order, msu_more: float | None) -> str:
+    """Say what sets an option apart from the order."""
+    hardware, engine = option.hardware, order.cpc.main_engine
+    own = all_counted({name: hardware.count(name) for name in (engine, *CARD_MODES)})
+    cards, cps = all_counted(cards_of(hardware.counts)), counted(hardware.count("cp"), "cp")
+    target = order.cpc.options.processor_target
+    if option.kind == "no_cards":
+        cost = f"{msu_more:,.{1 if msu_more < 10 else 0}f} MSU more" if msu_more else ""
+        other = (
+            hardware.count(engine) != order.hardware.count(engine)
+            or hardware.model != order.hardware.model
+        )
+        needs = [
+            f"model {hardware.model}" if hardware.model else counted(hardware.count(engine), engine)
+        ] * other
+        price = either([*filter(None, [cost]), *needs] or [f"no more {NOUNS[engine]}s"], "and")
+        return f"With no new cards, RSA runs in software and takes {price}."
+    return {
+        "same_level": f"This is the least at today's CP speed, with {cps}.",
+        "other_level": f"This is the least at its CP speed, with {cps}.",
+        "for_target": f"This brings the CPs within {target:.0%} busy, with {cps}.",
+        "fewer_cards": f"Other card modes take fewer adapters: {cards} in all.",
+        "no_pss": f"If accelerators do not take RSA-PSS, on which IBM's documents disagree, the load needs {own}.",
+    }[option.kind]
+
+
+def of_layout(order: Order) -> str | None:
+    """Say what to check, where the order counts on a mode's adapters being on separate features."""
+    installed, final = order.installed, order.hardware
+    surviving, known = surviving_cards(order.choice), order.cpc.options.features is not None
+    tight = [
+        mode
+        for mode in CARD_MODES
+        if 0 < surviving[mode] > final.count(mode) - 2 and mode not in final.per_feature
+        if (mode in installed.per_feature if known else installed.count(mode) > 1)
+    ]
+    if not tight or final.facts.adapters_per_feature == 1:
+        return None
+    two = either([f"two {NOUNS[mode]}s" for mode in tight])
+    if known:
+        return f"Swap modes between adapters so that no feature holds {two}; that costs nothing."
+    return (
+        f"Check that no feature holds {two}; if one does, swap modes with another feature's "
+        f"adapter, or add {all_counted(dict.fromkeys(tight, 1))}."
+    )
+
+
+def of_card_count(cards: CardPlans, rule: str, has_rmf: bool) -> str | None:
+    """Say which of the two strict counts decided. RMF's sum can pass 100 on accelerators only."""
+    mode, own = next(((m, c) for m, c in vars(cards).items() if c.load), (None, None))
+    if mode is None or own is None:
+        return None
+    counts = f"the load needs {counted(own.by_throughput, mode)}"
+    counts += f", and RMF under 100% needs {own.by_rmf}" * (has_rmf or rule == "rmf")
+    if own.required == own.by_throughput and rule != "rmf":
+        return f"Throughput decided: {counts}."
+    if own.required == (
+        own.by_rmf if rule == "rmf" else own.by_throughput + (own.by_rmf > own.by_throughput)
+    ):
+        return f"RMF's reading decided: {counts}."
+    return f"The latency goal decided: {counts}."
+
+
+def remedy(have: Hardware, needs: Mapping[str, int], elsewhere: str | None) -> str:
+    """Say what to add to survive a failure."""
+    for engine in ENGINES:
+        if needs.get(engine, 0) > have.most(engine):
+            return f"No model at this capacity level has enough {NOUNS[engine]}s."
+    more = {name: max(count - have.count(name), 0) for name, count in needs.items()}
+    return f"Add {all_counted(more)}{f' to {elsewhere}' if elsewhere else ''}."

@@ -1,0 +1,104 @@
+"""One machine of a site, sized: its order, and today's figures."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from zcap._catalog.machines import ENGINES, machine
+from zcap._findings import Finding
+from zcap._inputs.site import Cpc, Site
+from zcap._operations import CARD_MODES
+from zcap._results import records
+from zcap._results.figures import Today, number
+from zcap._sizing import checks, features, scenarios
+from zcap._sizing.choice import at, choices
+from zcap._sizing.counting import peak
+from zcap._sizing.evaluate import Usage
+from zcap._sizing.flows import Clock
+from zcap._sizing.hardware import Hardware
+from zcap._sizing.order import Order, choose
+
+
+class Sized:
+    def __init__(self, site: Site, cpc: Cpc, clock: Clock) -> None:
+        self.site, self.cpc, self.clock = site, cpc, clock
+        self.usual = scenarios.usual(site, cpc, clock, site.months)
+        self.order = choose([self.usual, *scenarios.failures(self.usual)])
+
+    @cached_property
+    def todays_order(self) -> Order:
+        """What today's rates alone would need, with no failure."""
+        now = replace(self.usual, load=replace(self.usual.load, months=np.zeros(1, int)))
+        return choose([now if self.site.years else self.usual])
+
+    @cached_property
+    def today(self) -> Today:
+        return Today(self.todays_order.choice)
+
+    @cached_property
+    def past_limits(self) -> list[Finding]:
+        largest = self.order.with_cbu or self.order.hardware
+        return [each for each in checks.past_limits(self.usual.load, largest) if each.when]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """All that the user should be told of it, the gravest first."""
+        load, found = self.usual.load, [*self.past_limits, *self.today.unmet]
+        found += checks.too_few_tasks(load, self.order.hardware, first_month=1)
+        for source in self.site.standing_on(self.cpc):
+            if error := scenarios.unfit(load, source):
+                found.append(Finding("standby_unfit", {"source": source.name, "cause": error}))
+        found += checks.doubtful_inputs(self.today.choice)
+        return [finding for finding in found if np.any(finding.when)]
+
+
+def today_of(site: Site, cpc: Cpc, clock: Clock) -> Today:
+    """Size a variant of a machine at today's rates alone."""
+    found, best = choices([scenarios.usual(site, cpc, clock, np.zeros(1, int))])
+    return Today(found[at(best)])
+
+
+def hardware_record(hardware: Hardware, month: int | None = None) -> records.Hardware:
+    """Return one month's counts, or else the most of any month."""
+    counts = {
+        name: int(np.max(hardware.count(name)))
+        if month is None
+        else at(hardware.count(name), month)
+        for name in records.FIELDS
+    }
+    own = replace(hardware, level=at(hardware.level), counts=counts)
+    fitting = {
+        records.FIELDS[name]: None if name in ENGINES and count > own.most(name) else count
+        for name, count in counts.items()
+    }
+    return records.Hardware(**fitting, model=own.model)  # type: ignore[arg-type]
+
+
+def need_record(least: Hardware, usage: Usage, month: int = 0) -> records.Need:
+    """Return one month's need, with the load that it is for."""
+
+    def then(figure: object) -> float:
+        return number(np.atleast_2d(peak(figure))[:, month if np.size(figure) > 1 else 0])  # type: ignore[no-any-return, arg-type]
+
+    engines = usage.routed.engines
+    loads = {
+        f"{e}_busy": then(engines[e].work.value / least.pci_per_processor(e))
+        if e in engines
+        else 0.0
+        for e in ENGINES
+    }
+    loads |= {f"{mode}_load": then(usage.cards(mode).total.value) for mode in CARD_MODES}
+    return records.Need(**vars(hardware_record(least, month)), msu_used=then(usage.msu), **loads)
+
+
+def feature_records(name: str, bought: list[features.Modes]) -> list[records.Feature]:
+    facts = machine(name)
+    return [
+        records.Feature(facts.feature_name, facts.feature_codes[len(modes) - 1], list(modes))
+        for modes in bought
+    ]
+
+
+def switch_records(switches: list[features.Switch]) -> list[records.Switch]:
+    return [records.Switch(*switch) for switch in switches]

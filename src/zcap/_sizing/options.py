@@ -1,0 +1,123 @@
+"""What else would do, beside an order: other models, and other cards or none."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from zcap._catalog.machines import ENGINES
+from zcap._errors import InputError
+from zcap._sizing.choice import at, offloads
+from zcap._sizing.hardware import Hardware, given_hardware
+from zcap._sizing.order import Order, choose
+from zcap._sizing.scenarios import Scenario
+from zcap._workloads.routing import ACCELERATOR, COPROCESSOR, EP11, Routing
+
+_OTHER_LEVELS = 3  # a small machine has 26
+# The sets of card modes that can take a workload's work differently.
+_MIXES = ({ACCELERATOR}, {COPROCESSOR}, {ACCELERATOR, COPROCESSOR}, {EP11}, {ACCELERATOR, EP11})
+
+
+class Option(NamedTuple):
+    kind: str  # order, same_level, other_level, for_target, fewer_cards, no_cards or no_pss
+    order: Order  # for its cards
+    hardware: Hardware
+
+
+def options(order: Order) -> Iterator[Option]:
+    """Yield the order, and then the others."""
+    yield Option("order", order, order.hardware)
+    if order.hardware.model or order.hardware.count("cp"):
+        yield from _other_models(order)
+    yield from other_cards(order)
+
+
+def _other_models(order: Order) -> Iterator[Option]:
+    choice, own, given = order.choice, order.hardware, given_hardware(order.cpc)
+    usual = choice.scenarios[0]
+
+    def at_level(level: int) -> Hardware:
+        cps = at(usual.load.over_months(choice.cps_at(level)))
+        return replace(own, level=level).having({"cp": cps})
+
+    if (own.level, own.count("cp")) != (given.level, given.count("cp")):
+        if own.level != given.level and (same := at_level(given.level)).model:
+            yield Option("same_level", order, same)
+        # An upgrade keeps the speed of today's CPs, but a new machine may have any.
+        levels = range(given.level if given.count("cp") else len(own.facts.capacities))
+        others = [
+            each
+            for n in levels
+            if n not in (own.level, given.level) and (each := at_level(n)).model
+        ]
+        for each in sorted(others, key=lambda each: float(each.msu))[:_OTHER_LEVELS]:
+            yield Option("other_level", order, each)
+    if usual.limits["cp"] != (target := order.cpc.options.processor_target):
+        strict = [replace(usual, limits={**usual.limits, "cp": target}), *choice.scenarios[1:]]
+        yield Option("for_target", order, _model_of(choose(strict, own.modes), own))
+
+
+def _model_of(order: Order, cards: Hardware) -> Hardware:
+    return replace(cards, level=order.hardware.level).having({"cp": order.hardware.count("cp")})
+
+
+def _bought(order: Order) -> int:
+    return int(order.hardware.adapters - order.installed.adapters)
+
+
+def other_cards(order: Order) -> Iterator[Option]:
+    """Yield the mixes of card modes that take fewer adapters, and doing without any."""
+    scenarios = [scenario for scenario, _ in order.cases]
+    loads = list(dict.fromkeys(scenario.load for scenario in scenarios))
+    own, installed = order.hardware, order.installed
+
+    def among(modes: frozenset[str]) -> Order | None:
+        """Order for some modes, unless a workload calls another, or the result cannot be met."""
+        with contextlib.suppress(InputError):
+            if all(c.modes <= modes for load in loads for c in load.costings(Routing.among(modes))):
+                other = choose(scenarios, modes)
+                fits = all(other.hardware.count(e) <= other.hardware.most(e) for e in ENGINES)
+                return other if fits else None
+        return None
+
+    if _bought(order) > 0:
+        secure = any(
+            load.cpc.request(job).workload.key_mode == "secure"
+            for load in loads
+            for job, _ in load.work
+        )
+        named = [own.counts]
+        for modes in (
+            frozenset(mix) for mix in _MIXES if mix != own.modes and (secure or EP11 not in mix)
+        ):
+            other = among(modes) if offloads(loads, modes) else None
+            # Cards of a mode that is left out would still draw the work.
+            if other and _bought(other) < _bought(order) and other.hardware.counts not in named:
+                if other.hardware.routed_by_count().modes <= modes:
+                    named.append(other.hardware.counts)
+                    yield Option("fewer_cards", other, other.hardware)
+    if (
+        (order.features or order.switches)
+        and own.modes != installed.modes
+        and (other := among(installed.modes))
+    ):
+        if not _bought(other):
+            yield Option("no_cards", other, other.hardware)
+    if _disputed(order):
+        cautious = {load: replace(load, undisputed=True) for load in loads}
+        other = choose([replace(each, load=cautious[each.load]) for each in scenarios])
+        yield Option("no_pss", other, other.hardware)
+
+
+def _disputed(order: Order) -> bool:
+    """Tell whether accelerators take work that, by one of IBM's documents, they do not."""
+    usual: Scenario = order.choice.scenarios[0]
+    routing = usual.load.on(order.hardware.modes).routing
+    if ACCELERATOR not in routing.modes:
+        return False
+    pairs = zip(
+        usual.load.costings(routing),
+        usual.load.costings(replace(routing, undisputed=True)),
+        strict=True,
+    )
+    return any(one.modes != other.modes for one, other in pairs)
