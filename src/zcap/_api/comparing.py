@@ -90,7 +90,7 @@ def _combinations(options: Changes, others: Sequence[Changes], site: bool) -> li
         for name, values in options.items()
         if isinstance(values, Iterable)
         and not isinstance(values, str)
-        and getattr(values, "ndim", 1)
+        and getattr(values, "ndim", 1) > 0
         if not meaning(name).takes_list and not _is_over_time(name, values)
     }
     count = math.prod(map(len, listed.values())) + len(others) + bool(site and listed)

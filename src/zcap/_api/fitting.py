@@ -14,7 +14,6 @@ from zcap._api.fit_warnings import fit_warnings
 from zcap._api.profiles import read_file, require_rows
 from zcap._catalog.measurement import HOST_KEYS, Measurement, group_series, trusted
 from zcap._catalog.reading import Reading, joined
-from zcap._columns import all_with_last
 from zcap._display import Displayed
 from zcap._errors import InputError, Remark
 from zcap._files import replacing
@@ -230,4 +229,4 @@ def fit_records(result: Fit) -> list[dict[str, Any]]:
     for workload in data["workloads"]:
         extra = workload.pop("extra")
         records.append(workload | {key: extra[key] for key in extra if key not in workload})
-    return all_with_last(records, ["basis"])
+    return records

@@ -24,7 +24,9 @@ def load_profile(path: Any, encoding: str | None = None) -> tuple[Measurement, .
     """
     if isinstance(path, str | os.PathLike):
         reading = require_rows(read_file(path, encoding), os.fspath(path))
-    elif not isinstance(reading := getattr(path, "_reading", None), Reading):
+    elif hasattr(path, "_reading"):
+        reading = path._reading
+    else:
         raise InputError(f"profile takes a file's path or a fit, not a {type(path).__name__}.")
     rows = with_context(reading).rows
     usable = tuple(row for row in rows if CPU_TIMED not in row.flags)

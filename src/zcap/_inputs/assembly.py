@@ -43,9 +43,10 @@ def site_of(given: Options, files: Files, idle: bool = False) -> Site:
     )
     site = Site([cpc], SiteOptions.of(given))
     mistakes: list[tuple[str, str]] = []
-    for check in (lambda: check_job(site, cpc, job), lambda: check_cpc(cpc)):
-        with gathering(mistakes):
-            check()
+    with gathering(mistakes):
+        check_job(site, cpc, job)
+    with gathering(mistakes):
+        check_cpc(cpc)
     if mistakes:
         raise OptionError(list(dict.fromkeys(mistakes)))
     workload = cpc.request(job).workload

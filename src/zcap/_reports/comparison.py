@@ -124,9 +124,9 @@ def to_buy(order: MachineOrder) -> str:
 
 def summary_table(comparison: Comparison) -> Table:
     """Return a row for each case and machine."""
-    rows = []
+    rows: list[dict[str, Any]] = []
     for letter, case in zip(ascii_uppercase, comparison.cases, strict=False):
-        start = {"Case": letter, "Change": label(case)}
+        start: dict[str, Any] = {"Case": letter, "Change": label(case)}
         if case.plan is None:
             rows.append(start | {"To buy": "not sized"})
         for order in case.plan.orders if case.plan else ():

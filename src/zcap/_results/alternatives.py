@@ -41,7 +41,7 @@ def alternatives(sized: Sized) -> Iterator[AlternativePlan]:
 def _of_one_workload(sized: Sized) -> Iterator[AlternativePlan]:
     cpc, (job,), newest = sized.cpc, sized.cpc.jobs, generations()[-1]
     request, options = cpc.request(job), cpc.options
-    cases = [(*case, {}) for case in request.workload.alternatives()]
+    cases: list[Any] = [(*case, {}) for case in request.workload.alternatives()]
     exists = options.cps or options.current_msu or cpc.cards is not None
     if (options.machine, options.capacity) == (
         DEFAULT_MACHINE,

@@ -81,7 +81,7 @@ def _before_order(sized: Sized, year: int) -> Hardware:
 
 def _judged(scenario: Scenario, held: Hardware, carrier: Sized, year: int) -> Failure:
     if scenario.case == "feature":
-        scenario = replace(scenario, lost=dict.fromkeys(CARD_MODES, 1) | held.per_feature)
+        scenario = replace(scenario, lost=held.lost_with_a_feature)
     in_use = {mode: count for mode, count in scenario.lost.items() if mode in held.modes}
     usages = replace(scenario, lost=in_use).on(held)
     shares = {

@@ -131,11 +131,12 @@ class Today:
         """The weakest basis of any figure, as an index into BASES."""
         routed = self.ordered.routed
         guessed = self.cpc.assumed or any(job.assumed for job in self.cpc.jobs)
-        ranks = [
+        ranks: list[Array] = [
+            ASSUMED * bool(guessed),
             *(e.work.rank for e in routed.engines.values()),
             *(c.total.rank for c in routed.cards.values()),
         ]
-        return reduce(np.maximum, ranks, ASSUMED * bool(guessed))
+        return reduce(np.maximum, ranks)
 
     @cached_property
     def figures(self) -> Figures:

@@ -178,7 +178,12 @@ def _row(today: Today, count: int) -> dict[str, Any]:
     notices = (
         notice for costing in today.costings.values() for notice in costing.derivation.notices
     )
-    found = (*today.past_limits, *today.unmet, *checks.doubtful_inputs(today.choice), *notices)
+    found: list[Any] = [
+        *today.past_limits,
+        *today.unmet,
+        *checks.doubtful_inputs(today.choice),
+        *notices,
+    ]
     raised = [
         (each.code, np.broadcast_to(np.ravel(each.when), count))
         for each in found

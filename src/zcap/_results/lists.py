@@ -166,10 +166,9 @@ def migration(sized: Sized) -> Iterator[records.Migration]:
     old = [Job({**job.given, "existing": True}) for job in cpc.replaced]
     before = need([*(job for job in cpc.jobs if job not in new), *old], [])
     after = need(list(cpc.jobs), list(cpc.replaced))
-    names = ([job.name for job in jobs] for jobs in (cpc.replaced, new))
-    yield records.Migration(
-        cpc.name, *names, before, after, records.Need(**differences(after, before), model=None)
-    )  # type: ignore[call-arg]
+    change = records.Need(**differences(after, before), model=None)
+    old_names, new_names = ([job.name for job in jobs] for jobs in (old, new))
+    yield records.Migration(cpc.name, old_names, new_names, before, after, change)
 
 
 def differences(own: Any, first: Any) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -37,9 +38,8 @@ def order_record(sized: Sized) -> records.MachineOrder:
         hardware_record(final.having(more)),
         hardware_record(installed),
     )
-    add = replace(
-        add, model=None, **{f"{e}s": None for e in ENGINES if getattr(ordered, f"{e}s") is None}
-    )
+    too_many: dict[str, Any] = {name: None for name, n in vars(ordered).items() if n is None}
+    add = replace(add, **too_many | {"model": None})
     if cpc.options.current_msu and not installed.count("cp"):
         # It has CPs, but nothing says how many.
         has, add = replace(has, cps=None), replace(add, cps=None)
@@ -53,7 +53,7 @@ def order_record(sized: Sized) -> records.MachineOrder:
         model=final.model,
         cbu_model=order.with_cbu.model if order.with_cbu else None,
         ordered=ordered,
-        cbu=order.with_cbu and hardware_record(order.with_cbu),
+        cbu=hardware_record(order.with_cbu) if order.with_cbu else None,
         cp_target=float(sized.usual.limits[cpc.main_engine]),
         today=hardware_record(everyday, 0),
         horizon=hardware_record(everyday),
@@ -128,7 +128,7 @@ def _options(sized: Sized, purchases: list[Purchase]) -> Iterator[records.Option
             option.kind,
             hardware.model,
             number(hardware.msu) if hardware.model else None,
-            None if used is None else round(used - sized.cpc.options.current_msu, 9) + 0,
+            None if used is None else round(used - float(sized.cpc.options.current_msu), 9) + 0,
             number(peak(evaluate(today, hardware).utilization(sized.cpc.main_engine))),
             hardware_record(hardware),
             feature_records(hardware.machine, option.order.features),
@@ -154,5 +154,5 @@ def _peak_starts(sized: Sized) -> dict[str, str | None]:
         shares = np.ravel(usage.utilization(name))
         # Of intervals that differ only by rounding, take the first.
         first = int(np.argmax(shares >= shares.max() * (1 - 1e-9)))
-        starts[name] = timeline and timeline.label(usage.routed.intervals[first])
+        starts[name] = timeline.label(usage.routed.intervals[first]) if timeline else None
     return starts

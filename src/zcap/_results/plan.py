@@ -22,12 +22,11 @@ from zcap._results.failures import failures_of
 from zcap._results.figures import number
 from zcap._results.orders import order_record
 from zcap._results.over_time import OverTime, over_time
-from zcap._results.sized import Sized, feature_records, switch_records
+from zcap._results.sized import Sized, feature_records, size, switch_records
 from zcap._results.tables import frame_of
 from zcap._sizing.choice import as_counts
 from zcap._sizing.explain import steps
 from zcap._sizing.features import after
-from zcap._sizing.flows import Clock
 from zcap._sizing.needs import has_rmf
 from zcap._sizing.order import cards_of
 from zcap._words import figure_text
@@ -63,10 +62,7 @@ class Plan(Displayed):
 
     def __init__(self, site: Site, only: str | None = None, whole: "Plan | None" = None) -> None:
         self._site, self._only = site, only
-        clock = None if whole else Clock(site.timeline)
-        self._all: dict[str, Sized] = (
-            whole._all if whole else {c.name: Sized(site, c, clock) for c in site.cpcs}
-        )  # type: ignore[arg-type]
+        self._all: dict[str, Sized] = whole._all if whole else size(site)
         self._machines = [self._all[only]] if only else list(self._all.values())
         self._working = [sized for sized in self._machines if sized.cpc.jobs]
         self.file, self.title, self.start = site.path, site.keys.title, site.keys.start
@@ -140,7 +136,7 @@ class Plan(Displayed):
         for routed in (
             s.today.ordered.routed for s in self._working if s.cpc.main_engine == engine
         ):
-            top = int(routed.engines[engine].work.value.argmax())
+            top = int(np.argmax(routed.engines[engine].work.value))
             rates = (np.ravel(rate)[top if np.size(rate) > 1 else 0] for rate in routed.rates)
             parts.update(lists.busy_by_name(zip(routed.flows, rates, strict=True), engine))
         return dict(parts)

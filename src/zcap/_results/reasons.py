@@ -35,7 +35,7 @@ def of_causes(order: Order, causes: Iterable[tuple[Cause, Hardware]]) -> str:
     for cause, hardware in causes:
         name, scenario, rule = cause.resource, cause.scenario, cause.rule
         advised = rule == "rmf" and order.cpc.options.card_rule != "rmf"
-        what = counted(cause.count - cause.spare - advised, name)
+        what = counted(cause.needed - cause.spare - advised, name)
         if name in ENGINES and hardware.count(name) > hardware.most(name):
             what = f"more {NOUNS[name]}s than any model has"
         elif name == "cp" and hardware.level != order.installed.level:

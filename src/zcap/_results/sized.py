@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from zcap._results import records
 from zcap._results.figures import Today, number
 from zcap._sizing import checks, features, scenarios
 from zcap._sizing.choice import at, choices
-from zcap._sizing.counting import peak
+from zcap._sizing.counting import Array, peak
 from zcap._sizing.evaluate import Usage
 from zcap._sizing.flows import Clock
 from zcap._sizing.hardware import Hardware
@@ -53,6 +54,11 @@ class Sized:
         return [finding for finding in found if np.any(finding.when)]
 
 
+def size(site: Site) -> dict[str, Sized]:
+    clock = Clock(site.timeline)
+    return {cpc.name: Sized(site, cpc, clock) for cpc in site.cpcs}
+
+
 def today_of(site: Site, cpc: Cpc, clock: Clock) -> Today:
     """Size a variant of a machine at today's rates alone."""
     found, best = choices([scenarios.usual(site, cpc, clock, np.zeros(1, int))])
@@ -78,8 +84,8 @@ def hardware_record(hardware: Hardware, month: int | None = None) -> records.Har
 def need_record(least: Hardware, usage: Usage, month: int = 0) -> records.Need:
     """Return one month's need, with the load that it is for."""
 
-    def then(figure: object) -> float:
-        return number(np.atleast_2d(peak(figure))[:, month if np.size(figure) > 1 else 0])  # type: ignore[no-any-return, arg-type]
+    def then(figure: Array) -> Any:
+        return number(np.ravel(peak(figure))[month if np.size(figure) > 1 else 0])
 
     engines = usage.routed.engines
     loads = {

@@ -102,7 +102,8 @@ class Usage:
         second, part = other.cards[mode], self._overflow
 
         def between(one: Estimate, two: Estimate) -> Estimate:
-            return (one * (1 - part) + two * part).result()
+            mixed: Estimate = one * (1 - part) + two * part
+            return mixed.result()
 
         return first._replace(
             work=between(first.work, second.work), total=between(first.total, second.total)

@@ -1,6 +1,7 @@
 """Today's sums in order, from the published rows to the counts. Not for a sweep."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,9 +36,8 @@ def _in(figure: Array, interval: int) -> float:
 
 
 def _one(figure: Estimate, interval: int) -> Estimate:
-    return Estimate(
-        *(_in(end, interval) for end in (figure.value, figure.low, figure.high, figure.rank))
-    )
+    value, low, high = (_in(end, interval) for end in (figure.value, figure.low, figure.high))
+    return Estimate(value, low, high, _in(figure.rank, 0))
 
 
 def _sum_of_rates(usage: Usage, resource: str, interval: int) -> Estimate:
@@ -88,7 +88,7 @@ def _of_cards(choice: Choice, usage: Usage, mode: str) -> Iterator[Step]:
     if baseline and (other := _in(load.other, interval)):
         sources = (Source(baseline.source, f"peak at {baseline.modes[mode].peak}"),)
         written = figure + other if other > 0 else figure - -other
-        figure = Estimate(**vars(_one(load.total, interval)) | {"terms": written.terms})
+        figure = replace(_one(load.total, interval), terms=written.terms)
     label = f"Load on {noun}s (rate x share{', plus today' * bool(sources)})"
     yield Step(label, figure, "cards", sources)
     label = f"By throughput (load / target), rounded up to {at(choice.needs[0].for_load[mode])}"

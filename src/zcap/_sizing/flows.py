@@ -48,7 +48,7 @@ class Clock:
         """Return a workload's rate or traffic as a share of its peak."""
         if (job, option) not in self._placed:
             # A workload that is given only one of the two derives the other from it.
-            given = [name for name in (option, *RATES) if np.any(job.given.get(name or "", 0))]
+            given = [name for name in (option or "", *RATES) if np.any(job.given.get(name, 0))]
             rate, shape = job.given[given[0]] if option and given else None, self.running(job)
             if isinstance(rate, Series):
                 shape = shape * self.values(rate) / (rate.peak or 1)

@@ -89,6 +89,10 @@ class Hardware:
         return _ratings(self.machine, engine).pci[self.level, measured_cps()] / measured_cps()
 
     @property
+    def lost_with_a_feature(self) -> dict[str, int]:
+        return {mode: self.per_feature.get(mode, 1) for mode in CARD_MODES}
+
+    @property
     def adapters(self) -> Array:
         return sum(self.count(mode) for mode in CARD_MODES)
 

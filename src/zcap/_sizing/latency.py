@@ -34,7 +34,7 @@ def timings(usage: Usage, only_goals: bool = False) -> dict[Job, Timing]:
         return {}
     shares = {name: usage.utilization(name) for name in usage.resources}
     waits = {name: _wait_at(name, usage, share) for name, share in shares.items()}
-    found = {}
+    found: dict[Job, Timing] = {}
     for engine in usage.routed.engines:
         # Linux's pooled work has a flow for each mode, which are kinds of one unit here.
         by_job: dict[Job, list[tuple[Flow, Array]]] = {}

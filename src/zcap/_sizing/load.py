@@ -147,6 +147,9 @@ class Load:
 class Routed:
     """A load under one routing, added up for each kind of processor and each card mode."""
 
+    intervals: Array  # of the timeline, that the sums are for
+    varying: set[str]  # the resources whose load varies over them
+
     def __init__(self, load: Load, routing: Routing, first: "Routed | None" = None) -> None:
         self.load, self.routing, self.flows = load, routing, load.flows(routing)
         self.intervals, self.varying = (first.intervals, first.varying) if first else self._peaks()
@@ -304,7 +307,7 @@ class Routed:
             return _NONE
         options, count = today.cpc.options, len(found.cards)
         full = np.maximum(count - options.spares, 0) * options.target_utilization
-        figures = found.load or (full, 0.0, float(count))
+        figures: Sequence[Array] = found.load or (full, 0.0, float(count))
         value, low, high = (self._at_peaks(each, today.growth) + self._zero for each in figures)
         return Estimate(value, low, high, BASES.index(found.basis))
 

@@ -76,7 +76,7 @@ def choose(scenarios: Sequence[Scenario], modes: Modes | None = None) -> Order:
         choice, takeovers = (choice_among(some, choice.least.modes) for some in (own, moved))
     # A feature that holds two adapters of one mode takes both with it, which may need a third.
     while (order := _with_cards(choice, takeovers)).hardware.per_feature:
-        lost = dict.fromkeys(CARD_MODES, 1) | order.hardware.per_feature
+        lost = order.hardware.lost_with_a_feature
         index = next((n for n, each in enumerate(choice.scenarios) if each.case == "feature"), None)
         if index is None:
             break
@@ -130,4 +130,7 @@ def surviving_cards(choice: Choice, month: int | None = None) -> dict[str, int]:
     cards = usual.load.on(choice.least.modes).cards
     months = slice(None) if month is None else slice(month + 1)
     target = usual.load.site.keys.failure_target
-    return {m: int(round_up(cards[m].total.value[:, months].max() / target)) for m in CARD_MODES}
+    return {
+        m: int(round_up(np.atleast_2d(cards[m].total.value)[:, months].max() / target))
+        for m in CARD_MODES
+    }

@@ -21,8 +21,7 @@ class Cause(NamedTuple):
     """What decided one count."""
 
     resource: str
-    count: int
-    month: int
+    needed: int  # with spares
     scenario: Scenario | None  # None if a what-if names the hardware
     rule: str = "load"  # or rmf or goal
     spare: int = 0
@@ -101,12 +100,12 @@ def cause_of(order: Order, resource: str, month: int) -> Cause:
     if count <= named.count(resource) and (
         other_model or named.count(resource) > order.installed.count(resource)
     ):
-        return Cause(resource, named.count(resource), month, None)
+        return Cause(resource, named.count(resource), None)
     if scenario.case != NO_FAILURE:
-        return Cause(resource, count, month, scenario)
+        return Cause(resource, count, scenario)
     for_load, by_rule, required = (
         at(counts.get(resource, 0), month)
         for counts in (need.for_load, need.without_goals, need.required)
     )
     rule = "goal" if required > by_rule else "rmf" if by_rule != for_load else "load"
-    return Cause(resource, count, month, scenario, rule, count - required)
+    return Cause(resource, count, scenario, rule, count - required)
