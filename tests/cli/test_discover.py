@@ -124,3 +124,16 @@ def test_what_someone_has_edited_is_replaced_only_by_force(cli, tmp_path, name):
 @pytest.mark.parametrize("number", ["0.5", "nan", "inf"])
 def test_fewer_than_one_request_for_each_connection_is_refused(cli, number):
     assert "1 or more" in cli("discover", "haproxy.log", "--requests-per-connection", number).err
+
+
+def test_two_commands_give_a_dated_order_and_a_bill(cli):
+    cli("discover", *FILES, "--output", "site.toml")
+    run = cli("plan", "site.toml", "--protocol", "1.3", "--growth", "20%", "--format", "json")
+    (order,) = run.json["orders"]
+    assert order["model"] == "8561-709"
+    assert "2026-12" < order["schedule"][0]["date"] <= "2029-12"
+    assert order["peak_start"]["cp"] == "2026-12-08T10:00:00"
+    # The made-up machine has 1.8 + 3.2 x the day's shape CPs busy, highest from 09:00 to 13:00.
+    shapes = [made_up_site.day(made_up_site.PEAK.replace(hour=hour)) for hour in range(9, 13)]
+    before_msu = 1687 / 8 * (1.8 + 3.2 * sum(shapes) / 4)
+    assert order["bill"]["four_hour_msu_before"] == pytest.approx(before_msu, rel=1e-3)

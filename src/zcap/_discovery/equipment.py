@@ -23,7 +23,8 @@ def describe(host: Host, on_linux: bool, origins: Origins, refusal: Refusal) -> 
     settings |= _ifls(host, origins) if on_linux else {"current_msu": _msu(host, origins)}
     settings |= _cards(host, origins)
     settings |= _baseline(host, settings, on_linux, origins)
-    return Machine(host.name, settings, model, [name for name in host.systems if name != LINUX])
+    systems = [name for name in host.systems if name != LINUX]
+    return Machine(host.name, settings, model, systems, on_linux)
 
 
 def _model(
@@ -78,10 +79,9 @@ def _msu_series(host: Host, sightings: Sequence[r.Sighting]) -> History:
 
 
 def _ifls(host: Host, origins: Origins) -> Settings:
-    settings = {"platform": Setting("linux", "all of its files are from Linux")}
     counted = [seen for seen in host.sightings if seen.cores]
     if not (counted := [seen for seen in counted if seen.source == r.SYSINFO] or counted):
-        return settings
+        return {}
     # The guests of one LPAR add up, but to no more than it has.
     lpars: dict[tuple[str, ...], dict[str | None, r.Sighting]] = {}
     for seen in counted:
@@ -92,7 +92,7 @@ def _ifls(host: Host, origins: Origins) -> Settings:
         count += min(wanted, *(seen.lpar_cores or wanted for seen in guests.values()))
     origin = origins.of_files(seen.file for seen in counted)
     why = "Each of Linux's cores is taken as a whole IFL that is free for the listed work."
-    settings["cps"] = Setting(count, f"{origin}: its IFLs", why)
+    settings = {"cps": Setting(count, f"{origin}: its IFLs", why)}
     if len(hypervisors := r.distinct(seen.hypervisor for seen in counted)) == 1:
         settings["hypervisor"] = Setting(hypervisors[0], origin)
     return settings
@@ -106,8 +106,7 @@ def _cards(host: Host, origins: Origins) -> Settings:
         modes |= dict(seen.cards or ())
         files.append(seen.file)
     if not files:
-        why = "No file lists the cards, so the order has all that the work needs."
-        return {"accelerators": Setting(None, assumed=why)}
+        return {}
     settings = {}
     for mode, key in CARD_KEYS.items():
         numbers = sorted(number for number, its_mode in modes.items() if its_mode == mode)

@@ -101,10 +101,7 @@ class Machine:
     settings: Settings  # a baseline is the paths as they were given
     model: str | None = None  # as recorded, even where zcap cannot plan it
     systems: list[str] = field(default_factory=list)
-
-    @property
-    def is_linux(self) -> bool:
-        return "platform" in self.settings
+    is_linux: bool = False  # it runs nothing else
 
 
 @dataclass(frozen=True)

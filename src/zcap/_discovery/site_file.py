@@ -55,7 +55,7 @@ class SiteFile:
         top = {
             "title": Setting(site.left_out and f"the site WITHOUT {site.left_out}", "see the end"),
             "start": Setting(self.table.month, "the month of the latest records"),
-            "key_mode": Setting("clear", 'ASSUMED, as no record says; or "secure"'),
+            "key_mode": Setting("clear", 'or "secure", where a coprocessor holds the private keys'),
         }
         yield from self._keys({key: setting for key, setting in top.items() if setting.value})
         for machine in site.machines:
@@ -91,9 +91,9 @@ class SiteFile:
     def _keys(self, settings: Settings) -> Iterator[str]:
         for key, setting in settings.items():
             value = setting.value
-            if key in ("hypervisor",) or (key == "platform" and "machine" in settings):
-                continue
-            if key == "resumption":
+            if title := self.table.title(setting):
+                value = f"{self._table_name}#{title}"
+            elif key == "resumption":
                 value = f"{100 * value:.4g}%"
             elif key == "baseline" and value:
                 value = [_from(self._folder, path) for path in value]
@@ -103,12 +103,14 @@ class SiteFile:
                 words = ": ".join(filter(None, ["ASSUMED" * bool(setting.assumed), *notes]))
                 yield f"{line:{_COMMENT_COLUMN - 1}} # {words}"
             if setting.assumed:
-                yield f"# assumed.{key} = {_value(setting.assumed)}"
+                yield f"assumed.{key} = {_value(setting.assumed)}"
 
 
 def _placeholder(machine: Machine) -> Workload:
     why = "The files show no workload, so this one stands in for your own."
-    settings = {key: own for key, own in machine.settings.items() if key == "platform"}
+    settings = (
+        {"platform": Setting("linux", "the files are from Linux")} if machine.is_linux else {}
+    )
     settings["rate"] = Setting(1, assumed=why)
     return Workload("placeholder", machine.name, None, "tls", "", settings, existing=False)
 

@@ -64,6 +64,11 @@ def survey(
         if on_ifls and (msu := machine.settings.get("current_msu")):
             lack = "all of the work here is on IFLs, which use no MSU"
             machine.settings["current_msu"] = replace(msu, switched_off=lack, assumed="")
+        # Only clear keys use accelerators.
+        measured = host.reports.measured if host.reports else []
+        if not (on_linux or any(g.use.mode == "accelerator" and g.use.load for g in measured)):
+            why = "No record shows whether private keys are secure, so they are taken as clear."
+            machine.settings["key_mode"] = Setting(None, assumed=why)
         if host.reports and running:
             site.checks += checks(host.reports, machine, running, host.zone(), card_load)
         site.machines.append(machine)

@@ -22,6 +22,7 @@ _NAMED_UNSIZED = 5  # for each reason
 _NAMED_IN_A_REMARK = 5
 _NOTABLE_PER_SEC = 10
 _LONG_INTERVAL_S = 3600 * 1.05
+_MINOR_KEYS = ("message_size", "key_reset", "curve")
 _RECORD_BYTES = 16_384
 _LARGEST_MESSAGE = 100 * 2**20  # MQ's limit
 
@@ -168,6 +169,8 @@ class Workloads:
         flow, settings = row.flow, _with_origin(figures | row.settings, self._files(row))
         for key, why in flow.assumed:
             settings[key] = replace(settings.get(key, Setting(None)), assumed=why)
+        # A plan leads with the first guesses, so those that matter least come last.
+        settings = dict(sorted(settings.items(), key=lambda item: item[0] in _MINOR_KEYS))
         systems = r.distinct(self._loads.flows[number].system for number in row.members)
         lpar = systems[0] if len(systems) == 1 else None
         name = "other channels" if flow.initiator else f"other {flow.role}s"

@@ -55,7 +55,7 @@ def test_a_display_gives_the_capacity_model_and_nothing_else(tmp_path):
         "cps": None,
         "hypervisor": None,
         "systems": [],
-        "assumed": ["current_msu", "accelerators"],
+        "assumed": ["current_msu", "key_mode"],
     }
 
 
