@@ -10,7 +10,7 @@ plot raises InputError. `cpc` names the machine, where a site or an analysis has
 """
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -20,16 +20,26 @@ from matplotlib.axes import Axes
 from zcap._analysis.cards import Card
 from zcap._api.analysis import Analysis
 from zcap._api.fitting import Fit
-from zcap._errors import InputError, either
+from zcap._errors import InputError, either, suggest
 from zcap._models.cost import Model
-from zcap._planning.result import Plan
-from zcap._planning.site.result import SitePlan
-from zcap._reports.charts import activity, cases, curves, fits, plans, style, timers
+from zcap._reports.charts import activity, cases, fits, outlook, plans, style
+from zcap._results.comparison import Comparison
+from zcap._results.plan import Plan
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["fit", "growth", "hardware", "latency", "residuals", "rmf", "utilization"]
+__all__ = [
+    "comparison",
+    "fit",
+    "growth",
+    "hardware",
+    "latency",
+    "residuals",
+    "rmf",
+    "timeline",
+    "utilization",
+]
 
 
 def fit(result: Fit | Model | Iterable[Model], ax: Axes | None = None) -> Axes:
@@ -47,7 +57,7 @@ def residuals(result: Fit | Model | Iterable[Model], ax: Axes | None = None) -> 
 
 
 def hardware(
-    result: "Plan | SitePlan | pd.DataFrame", ax: Axes | None = None, *, cpc: str | None = None
+    result: "Plan | pd.DataFrame", ax: Axes | None = None, *, cpc: str | None = None
 ) -> Axes:
     """Plot the processors and cards needed against the rate, as steps, with spare cards included.
 
@@ -57,21 +67,19 @@ def hardware(
     pandas = sys.modules.get("pandas")  # a caller who holds a DataFrame has imported it
     if pandas and isinstance(result, pandas.DataFrame):
         return _drawn(partial(cases.sweep, result, cases.swept_kinds(result)), ax)
-    if not isinstance(result, Plan | SitePlan):
+    if not isinstance(result, Plan):
         raise _wrong(result, "hardware", "plan", "sweep")
-    return _drawn(partial(plans.hardware, curves.one_machine(result, cpc)), ax)
+    return _drawn(partial(plans.hardware, result, _working(result, cpc)), ax)
 
 
-def rmf(
-    result: Plan | SitePlan | Analysis, ax: Axes | None = None, *, cpc: str | None = None
-) -> Axes:
+def rmf(result: Plan | Analysis, ax: Axes | None = None, *, cpc: str | None = None) -> Axes:
     """Plot RMF's ME and CRT timers, stacked against 100%, beside the share of throughput.
 
     For a plan these are estimates, at each card count that it weighs. For an analysis they are
     each card's peak, for the ten busiest cards.
     """
-    if isinstance(result, Plan | SitePlan):
-        return _drawn(partial(timers.of_plan, curves.one_machine(result, cpc)), ax)
+    if isinstance(result, Plan):
+        return _drawn(partial(plans.rmf, result, _working(result, cpc)), ax)
     if not isinstance(result, Analysis):
         raise _wrong(result, "rmf", "plan", "analyze")
     cards, machine = _cards(result, cpc)
@@ -80,25 +88,40 @@ def rmf(
     return _drawn(partial(activity.peaks, cards, machine), ax)
 
 
-def latency(result: Plan | SitePlan, ax: Axes | None = None, *, cpc: str | None = None) -> Axes:
+def latency(result: Plan, ax: Axes | None = None, *, cpc: str | None = None) -> Axes:
     """Plot the estimated milliseconds for a unit, up to the rate that fills the plan's hardware.
 
     That is the hardware given, or else the required hardware without spares. One workload has its
     mean and 95th percentile; several have their means.
     """
-    if not isinstance(result, Plan | SitePlan):
+    if not isinstance(result, Plan):
         raise _wrong(result, "latency", "plan")
-    return _drawn(partial(plans.latency, curves.one_machine(result, cpc)), ax)
+    return _drawn(partial(plans.latency, result, _working(result, cpc)), ax)
 
 
-def growth(result: Plan | SitePlan, ax: Axes | None = None, *, cpc: str | None = None) -> Axes:
-    """Plot a site's load month by month, in percent of the hardware that it has today."""
-    if not isinstance(result, Plan | SitePlan):
+def growth(result: Plan, ax: Axes | None = None, *, cpc: str | None = None) -> Axes:
+    """Plot each month's peak in percent of the hardware then in place, and mark the purchases."""
+    if not isinstance(result, Plan):
         raise _wrong(result, "growth", "plan")
-    if not isinstance(result, SitePlan) or not result.years or not result.thresholds:
-        raise InputError("This plan has no growth; plan a site file that gives growth and years.")
-    name = curves.chosen(cpc, list(dict.fromkeys(found.cpc for found in result.thresholds)))
-    return _drawn(partial(plans.growth, result, name), ax)
+    name = _chosen(cpc, [order.cpc for order in result.orders]) if cpc else _working(result, cpc)
+    return _drawn(partial(outlook.growth, result, name), ax)
+
+
+def timeline(result: Plan, ax: Axes | None = None, *, cpc: str | None = None) -> Axes:
+    """Plot the peak day: each workload on today's load, the four-hour average and the target.
+
+    Work that is `existing` is drawn as part of today's load.
+    """
+    if not isinstance(result, Plan):
+        raise _wrong(result, "timeline", "plan")
+    return _drawn(partial(outlook.timeline, result, _working(result, cpc)), ax)
+
+
+def comparison(result: Comparison, ax: Axes | None = None) -> Axes:
+    """Plot the MSU that each case adds, and name what it buys. The cheapest is dark."""
+    if not isinstance(result, Comparison):
+        raise _wrong(result, "comparison", "compare")
+    return _drawn(partial(cases.comparison, result), ax)
 
 
 def utilization(result: Analysis, ax: Axes | None = None, *, cpc: str | None = None) -> Axes:
@@ -135,6 +158,20 @@ def _wrong(result: object, plot: str, *makers: str) -> InputError:
     )
 
 
+def _working(plan: Plan, cpc: str | None) -> str:
+    return _chosen(cpc, [machine.name for machine in plan.machines])
+
+
+def _chosen(cpc: str | None, names: Sequence[str]) -> str:
+    """Return the machine that `cpc` names, in any letter case, or the only one."""
+    if cpc is None and len(names) > 1:
+        raise InputError(f"There are several machines; give cpc={either(map(repr, names))}.")
+    for name in sorted(names, key=lambda name: name != cpc):
+        if cpc is None or name.lower() == str(cpc).lower():
+            return name
+    raise InputError(f"cpc {cpc!r} names no machine with a load; {suggest(str(cpc), names)}")
+
+
 def _curves(result: Fit | Model | Iterable[Model], plot: str) -> list[fits.Series]:
     if isinstance(result, Fit):
         series = fits.series_of(result)
@@ -159,5 +196,5 @@ def _cards(result: Analysis, cpc: str | None) -> tuple[list[Card], str]:
     found = activity.by_machine(result._findings)
     if not found:
         raise InputError("The files hold no card's figures, so there is nothing to plot.")
-    name = curves.chosen(cpc, list(found))
+    name = _chosen(cpc, list(found))
     return found[name], name * (len(found) > 1)

@@ -150,18 +150,16 @@ def _plotter(result: Result, plot: Path) -> Writer:
 
 
 def _write_page(result: Result, path: Path) -> None:
-    from zcap._reports.page.blocks import Page, Picture
+    from zcap._reports.page.blocks import plain_page
     from zcap._reports.page.render import write_page
 
     command = quoted_words(result.context) if result.context else []
     if result.page:
         page = result.page()
     else:
-        pictures = []
+        page = plain_page(" ".join(command[:2]) or "zcap", result.document(), [])
         with contextlib.suppress(InputError):  # a result with nothing to plot still has its page
-            pictures = [Picture.of(chart) for chart in result.charts()] if result.charts else []
-        heading = [Heading("Charts")] * bool(pictures)
-        page = Page(" ".join(command[:2]) or "zcap", [*result.document(), *heading, *pictures])
+            page = plain_page(page.title, page.blocks, result.charts() if result.charts else [])
     write_page(page, command, path)
 
 

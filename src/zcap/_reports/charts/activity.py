@@ -11,7 +11,6 @@ from zcap._analysis.arrays import Floats
 from zcap._analysis.cards import Card
 from zcap._analysis.findings import Findings
 from zcap._reports.charts import style, timers
-from zcap._reports.charts.plans import titled
 
 _MOST_POINTS = 1000  # of a line; more would not show, and would swell a page
 _MOST_BARS = 10
@@ -64,7 +63,7 @@ def peaks(cards: Sequence[Card], machine: str, ax: Axes) -> None:
             use.share_high_pct or 0,
         )
         readings.append(timers.Reading(_name(card, "\n"), *figures, at_most=bound))
-    title = titled(machine, f"Peak reading, beside the estimated share of throughput{cut}")
+    title = style.titled(machine, f"Peak reading, beside the estimated share of throughput{cut}")
     timers.draw(readings, ax, title, "")
 
 
@@ -97,7 +96,7 @@ def over_time(cards: Sequence[Card], machine: str, ax: Axes) -> None:
     if in_pct:
         style.level(ax, 100, "RMF's summary stops at 100")
     subject = "utilization" if in_pct else "requests"
-    title = titled(machine, f"Measured {subject} over time{thinned}{cut}")
+    title = style.titled(machine, f"Measured {subject} over time{thinned}{cut}")
     x_label = (
         "Start of interval (local time)" if dated else "Interval (number, as no date is given)"
     )

@@ -1,29 +1,26 @@
 """Plots of many plans: a sweep as lines, and a comparison as bars."""
 
 import string
-import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from zcap._errors import InputError
+from zcap._inputs.keys import meaning, option_names
 from zcap._operations import CARD_MODES
-from zcap._planning.comparison import Comparison
-from zcap._planning.request import meanings, option_names
-from zcap._planning.site.comparison import SiteComparison
-from zcap._planning.site.host import FIELDS
-from zcap._planning.site.keys import key_meanings
 from zcap._reports.charts import style
-from zcap._reports.document import cell_text, number
+from zcap._reports.comparison import label, to_buy
+from zcap._reports.document import amount, cell_text
+from zcap._results.comparison import Comparison
+from zcap._results.plan import Plan
 from zcap._words import plural
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _COLUMNS = {"cp": "cp_required", **{mode: f"{mode}_total" for mode in CARD_MODES}}
-CASES_ACROSS = 4
 _MOST_MARKED = 40
 _AXES = {
     "rate": "Peak rate (a second)",
@@ -33,14 +30,6 @@ _AXES = {
     "key_bits": "Key size (bits)",
 }
 _UNITS = {"SHARE": "%", "SIZE": "bytes"}
-_BARS = {
-    "cp": style.bar(style.NAVY),
-    "ifl": style.bar(style.TEAL, ".."),
-    "ziip": style.bar(style.GREY, "--"),
-    "accelerator": style.bar(style.AMBER, "////"),
-    "coprocessor": style.bar(style.SKY),
-    "ep11": style.bar("white", "xx"),
-}
 
 
 def _title(kind: str) -> str:
@@ -48,7 +37,7 @@ def _title(kind: str) -> str:
 
 
 def _is_share(name: str) -> bool:
-    return key_meanings(name)[0].metavar == "SHARE"
+    return meaning(name).metavar == "SHARE"
 
 
 def _setting(name: str, value: Any) -> str:
@@ -95,7 +84,7 @@ def sweep(frame: "pd.DataFrame", kinds: Sequence[str], ax: Axes) -> None:
         words = [_title(kind)] * (len(kinds) > 1 or not others) + list(
             map(_setting, others, values)
         )
-        label = style.literal(", ".join(words), 60) + " (no plan)" * bool(np.isnan(y).all())
+        name = style.literal(", ".join(words), 60) + " (no plan)" * bool(np.isnan(y).all())
         place = index if others else style.place_of(kind)
         look = style.line(place) | (style.point(place) if len(x) <= _MOST_MARKED else {})
         changes = np.pad(y[1:] != y[:-1], 1, constant_values=True)
@@ -103,9 +92,9 @@ def sweep(frame: "pd.DataFrame", kinds: Sequence[str], ax: Axes) -> None:
         # Between two rows the step's place is unknown, so the higher count holds.
         where: Any = "post" if np.nan_to_num(y[-1] - y[0]) < 0 else "pre"
         scale = 100 if _is_share(along) else 1
-        ax.step(scale * x[kept], y[kept], where=where, label=label, clip_on=False, **look)
+        ax.step(scale * x[kept], y[kept], where=where, label=name, clip_on=False, **look)
         highest = max(highest, np.nan_to_num(y).max())
-    unit = _UNITS.get(meanings(along)[0].metavar or "", "count")
+    unit = _UNITS.get(meaning(along).metavar or "", "count")
     x_label = _AXES.get(along, f"{along.replace('_', ' ').capitalize()} ({unit})")
     subject = _title(kinds[0]) if len(kinds) == 1 else "Hardware"
     spares = ", spares included" * (list(kinds) != ["cp"])
@@ -116,103 +105,44 @@ def sweep(frame: "pd.DataFrame", kinds: Sequence[str], ax: Axes) -> None:
     style.room_for_legend(ax, highest, columns=2 if len(others) < 2 else 1)
 
 
-def comparison(compared: Comparison, first: int, ax: Axes) -> None:
-    """Draw the counts of CASES_ACROSS cases from `first`, on the scale of all the cases."""
-    counts = [
-        {kind: case.figures[column] for kind, column in _COLUMNS.items()} if case.plan else {}
-        for case in compared.cases
-    ]
-    labels = _labels(compared, [bool(case.plan and case.plan.feasible) for case in compared.cases])
-    _count_bars(counts, labels, first, _title, ax)
-    style.dress(ax, "Hardware for each case, spares included", "", "Processors and cards (count)")
+def comparison(compared: Comparison, ax: Axes) -> None:
+    """Draw what each case's work costs, under its change and what it buys."""
+    plans = [case.plan for case in compared.cases if case.plan]
+    bills = [order.bill for plan in plans for order in plan.orders if order.bill]
+    billed = any(bill.four_hour_start for bill in bills)
+    ranked = compared.ranked()
+    least = [index for costs, index in ranked if costs == ranked[0][0]]
+    for at, (letter, case) in enumerate(zip(string.ascii_uppercase, compared.cases, strict=False)):
+        words = f"{letter}: {style.literal(label(case), 40)}"
+        if case.plan:
+            bought = [text for text in map(to_buy, case.plan.orders) if text != "nothing"]
+            words += f". To buy: {style.literal('; '.join(bought) or 'nothing', 64)}"
+            value, low, high = _cost(case.plan, bool(bills), billed)
+            ax.barh(at, value, 0.4, **style.bar(style.NAVY if at in least else style.SKY))
+            if low < high:
+                spans = [[max(value - low, 0)], [max(high - value, 0)]]
+                ax.errorbar(value, at, xerr=spans, color=style.ORANGE, capsize=3)
+            style.tag(ax, amount(value), max(high, 0), at, dx=5, dy=0, ha="left", va="center")
+        words += "" if case.plan else ". Not sized"
+        across = ax.get_yaxis_transform()
+        style.tag(ax, words, 0, at - 0.22, ha="left", xycoords=across).set_in_layout(False)
+    if billed:
+        title, x_label = "What each case adds to the bill", "Four-hour average added (MSU)"
+    else:
+        title = "What each case adds at today's peak, with its range"
+        x_label = "Load added (MSU)" if bills else "Load (busy processors)"
+    style.dress(ax, title, x_label, "")
+    ax.set_yticks([])
+    ax.spines["left"].set_visible(False)
+    ax.set_ylim(len(compared.cases) - 0.6, -0.8)
+    ax.margins(x=0.12)
+    style.plain_ticks(ax.xaxis)
 
 
-def site_hardware(compared: SiteComparison, machine: int, first: int, ax: Axes) -> None:
-    """Draw what one of a site's machines needs today, or a standby in a failure."""
-    found = [case.machines[machine] if case.plan else None for case in compared.cases]
-    site = compared.cases[0].plan
-    stands_by = site and site.orders[machine].cpc not in [each.name for each in site.machines]
-    needs = [each and (each.with_failures if stands_by else each.today) for each in found]
-    counts = [
-        {kind: getattr(need, name) for kind, name in FIELDS.items()} if need else {}
-        for need in needs
-    ]
-    labels = _labels(compared, [bool(each and each.feasible) for each in found])
-    _count_bars(counts, labels, first, plural, ax)
-    when = "for growth and failures" if stands_by else "at today's peak"
-    title = f"{_machine(compared, machine)}Hardware {when}, spares included"
-    style.dress(ax, title, "", "Processors and cards (count)")
-
-
-def site_msu(compared: SiteComparison, machine: int, first: int, ax: Axes) -> None:
-    """Draw each case's difference in MSU from the site as it is, with its range."""
-    changes = [case.machines[machine].difference if case.plan else {} for case in compared.cases]
-    figures = np.array(
-        [[change.get(f"msu_used{end}") for end in ("_low", "", "_high")] for change in changes],
-        dtype=float,
-    )
-    for at, (low, value, high) in enumerate(figures[first : first + CASES_ACROSS]):
-        if not np.isnan(value):
-            ax.bar(at, value, 0.5, **_BARS["coprocessor"])
-            ax.errorbar(at, value, [[value - low], [high - value]], color=style.INK, capsize=4)
-            low_text, text, high_text = (f"{round(end):+,}" for end in (low, value, high))
-            text += f" ({low_text} to {high_text})" * (low_text != high_text)
-            style.tag(ax, text.replace("+0", "0"), at, max(high, 0))
-    least, most = min(np.nanmin(figures), 0), max(np.nanmax(figures), 1)
-    ax.set_ylim(1.1 * least, most + 0.12 * (most - least))
-    ax.axhline(0, color=style.INK, linewidth=0.9)
-    feasible = [bool(case.plan and case.machines[machine].feasible) for case in compared.cases]
-    _name_cases(_labels(compared, feasible), first, ax)
-    title = f"{_machine(compared, machine)}MSU that each case adds, with its range"
-    style.dress(ax, title, "", "Difference from A (MSU)")
-    style.plain_ticks(ax.yaxis)
-
-
-def _machine(compared: SiteComparison, index: int) -> str:
-    machines = compared.cases[0].machines
-    return f"{style.literal(machines[index].cpc)}: " * (len(machines) > 1)
-
-
-def _labels(compared: Comparison | SiteComparison, feasible: Sequence[bool]) -> list[list[str]]:
-    labels = []
-    cases: Sequence[Any] = compared.cases
-    for letter, case, met in zip(string.ascii_uppercase, cases, feasible, strict=False):
-        words = [style.literal(_setting(*change), 30) for change in case.changes.items()]
-        notes = ["(refused)"] if not case.plan else ["(cannot be met)"] * (not met)
-        if any(each.refused for each in getattr(case, "untouched", ())):
-            notes.append("(not applied to all)" if case.touched else "(not applied)")
-        labels.append([letter, *(words or ["as it is"]), *notes])
-    return labels
-
-
-def _name_cases(labels: Sequence[Sequence[str]], first: int, ax: Axes) -> None:
-    labels = labels[first : first + CASES_ACROSS]
-    folded = [
-        "\n".join(textwrap.fill(word, 90 // len(labels), break_long_words=False) for word in words)
-        for words in labels
-    ]
-    ax.set_xticks(range(len(labels)), folded, fontsize=8.5)
-    ax.set_xlim(-0.55, len(labels) - 0.45)
-
-
-def _count_bars(
-    counts: Sequence[Mapping[str, int | None]],
-    labels: Sequence[Sequence[str]],
-    first: int,
-    title: Callable[[str], str],
-    ax: Axes,
-) -> None:
-    """Draw a group of bars for each case. A count is None where no model is big enough."""
-    kinds = [kind for kind in _BARS if any(case.get(kind, 0) != 0 for case in counts)]
-    highest = max(1, *(count or 0 for case in counts for count in case.values()))
-    shown, width = counts[first : first + CASES_ACROSS], 0.8 / max(len(kinds), 1)
-    for place, kind in enumerate(kinds):
-        x = np.arange(len(shown)) + (place + 0.5) * width - 0.4
-        ax.bar(x, [case.get(kind) or 0 for case in shown], width, label=title(kind), **_BARS[kind])
-        for at, case in zip(x, shown, strict=True):
-            if case:
-                count = case[kind]
-                style.tag(ax, "too\nmany" if count is None else number(count), at, count or 0)
-    _name_cases(labels, first, ax)
-    style.plain_ticks(ax.yaxis, whole=True)
-    style.room_for_legend(ax, 1.12 * highest, columns=4)
+def _cost(plan: Plan, in_msu: bool, billed: bool) -> list[float]:
+    """Return a case's figure over all its machines, and the ends of its range."""
+    if billed:
+        bills = [order.bill for order in plan.orders if order.bill]
+        return [sum(bill.four_hour_msu - bill.four_hour_msu_before for bill in bills)] * 3
+    names = ("msu_added", "msu_added_low", "msu_added_high") if in_msu else ("busy", "low", "high")
+    return [sum(getattr(each.plan.cp, name) or 0 for each in plan.machines) for name in names]

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from zcap._errors import InputError
 
 MOST_CHARTS = 24  # on one sheet
-_WIDTH_IN, _HEIGHT_IN, _UNDER_IN = 7.0, 3.5, 1.1
+_UNDER_IN = 1.1
 _DPI = 150
 # Without a date and with fixed ids, the same result gives the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {
@@ -32,6 +32,8 @@ class Chart:
     draw: Callable[[Axes], None]
     caption: str = ""
     under: Callable[[Axes], None] | None = None
+    size_in: tuple[float, float] = (7.0, 3.5)
+    leads: bool = False  # a page opens on it
 
 
 def save(charts: Sequence[Chart], path: Path, kind: str) -> None:
@@ -64,8 +66,9 @@ def _sheet(charts: Sequence[Chart]) -> Figure:
     shown = charts[:MOST_CHARTS]
     columns = 1 if len(shown) <= 3 else 2 if len(shown) <= 12 else 3
     rows = -(-len(shown) // columns)
-    height_in = _HEIGHT_IN + _UNDER_IN * any(chart.under for chart in shown)
-    figure = Figure(figsize=(_WIDTH_IN * columns, height_in * rows))
+    width_in, height_in = max(chart.size_in for chart in shown)
+    height_in += _UNDER_IN * any(chart.under for chart in shown)
+    figure = Figure(figsize=(width_in * columns, height_in * rows))
     figure.set_layout_engine("constrained", hspace=0.08, wspace=0.04)
     for chart, cell in zip(shown, figure.add_gridspec(rows, columns), strict=False):  # type: ignore[call-overload]
         if chart.under is None:

@@ -3,24 +3,22 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from zcap._analysis.findings import Findings
 from zcap._api.fitting import Fit
 from zcap._errors import InputError
 from zcap._models.prediction import Prediction
-from zcap._planning.comparison import Comparison
-from zcap._planning.result import Plan
-from zcap._planning.site.comparison import SiteComparison
-from zcap._planning.site.result import SitePlan
-from zcap._reports.charts import activity, cases, fits, plans, timers
-from zcap._reports.charts.curves import machines
+from zcap._reports.charts import activity, cases, fits, outlook, plans
 from zcap._reports.charts.files import Chart
+from zcap._results.comparison import Comparison
+from zcap._results.curves import cards_at
+from zcap._results.plan import Plan
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_HARDWARE = (
-    "A step just to the right of the upright line means that a little more work changes the order."
-)
+_HARDWARE = "A step just right of the upright line means that a little more work changes the order."
 _TIMERS = (
     "RMF's timers run while any request is on a card, and overlap, so they near 100 long before "
     "the card is full. The share of throughput says how full it is."
@@ -29,30 +27,36 @@ _LATENCY = (
     "An estimate for random arrivals, with no network time. The time holds steady until the "
     "hardware is nearly full."
 )
-_GROWTH = "A marker is the first month past the target. Cards count with their spares."
 _OVER_TIME = "Each card's timers are added up, so a line can pass the 100 at which RMF stops."
 _RATES = "The files give rates but no utilization for these cards."
 
 
-def of_plan(plan: Plan | SitePlan) -> list[Chart]:
-    charts = []
-    for machine in machines(plan):
-        for kinds in plans.hardware_groups(machine):
-            charts.append(Chart(partial(plans.hardware, machine, kinds=kinds), _HARDWARE))
-        if timers.uses_cards(machine):
-            caption = f"{_TIMERS} The readings are estimates."
-            charts.append(Chart(partial(timers.of_plan, machine), caption))
-        if plans.has_latency(machine):
-            charts.append(Chart(partial(plans.latency, machine), _LATENCY))
+def of_plan(plan: Plan) -> list[Chart]:
+    return [*of_outlook(plan), *of_today(plan)]
+
+
+def of_outlook(plan: Plan) -> list[Chart]:
+    """Return the peak day and the months of each machine whose load changes, buyers first."""
+    charts, working = [], [each.name for each in plan.machines]
+    for order in sorted(plan.orders, key=lambda o: (o.cpc not in working, not o.schedule)):
+        if order.cpc in working and np.ptp(plan.over_time[order.cpc].used):
+            charts.append(Chart(partial(outlook.timeline, plan, order.cpc)))
+        if outlook.changes(plan, order.cpc):
+            charts.append(Chart(partial(outlook.growth, plan, order.cpc)))
     return charts
 
 
-def of_growth(plan: Plan | SitePlan) -> list[Chart]:
-    if not isinstance(plan, SitePlan):
-        return []
-    # A machine whose load never changes, such as a standby, would only show level lines.
-    names = dict.fromkeys(each.cpc for each in plan.thresholds if len(set(each.utilization)) > 1)
-    return [Chart(partial(plans.growth, plan, name), _GROWTH) for name in names]
+def of_today(plan: Plan) -> list[Chart]:
+    charts = []
+    for cpc in (each.name for each in plan.machines):
+        for kinds in plans.hardware_groups(plan, cpc):
+            charts.append(Chart(partial(plans.hardware, plan, cpc, kinds=kinds), _HARDWARE))
+        if plans.has_latency(plan, cpc):
+            charts.append(Chart(partial(plans.latency, plan, cpc), _LATENCY))
+        if cards_at(plan, cpc):
+            caption = f"{_TIMERS} The readings are estimates."
+            charts.append(Chart(partial(plans.rmf, plan, cpc), caption))
+    return charts
 
 
 def of_analysis(findings: Findings) -> list[Chart]:
@@ -96,14 +100,6 @@ def of_sweep(frame: "pd.DataFrame") -> list[Chart]:
     return [Chart(partial(cases.sweep, frame, [kind])) for kind in cases.swept_kinds(frame)]
 
 
-def of_comparison(comparison: Comparison | SiteComparison) -> list[Chart]:
-    firsts = range(0, len(comparison.cases), cases.CASES_ACROSS)
-    if isinstance(comparison, Comparison):
-        return [Chart(partial(cases.comparison, comparison, first)) for first in firsts]
-    charts = []
-    for index in range(len(comparison.cases[0].machines)):
-        changes = (case.machines[index].difference for case in comparison.cases if case.plan)
-        draws = [cases.site_msu] * any(change["msu_used"] for change in changes)
-        for draw in (*draws, cases.site_hardware):
-            charts += [Chart(partial(draw, comparison, index, first)) for first in firsts]
-    return charts
+def of_comparison(comparison: Comparison) -> list[Chart]:
+    size_in = 6.0, 1.0 + 0.55 * len(comparison.cases)
+    return [Chart(partial(cases.comparison, comparison), size_in=size_in, leads=True)]

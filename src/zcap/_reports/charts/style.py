@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.text import Annotation
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 Look = dict[str, Any]  # keyword arguments for matplotlib
@@ -53,9 +54,18 @@ def literal(text: str, most: int = 48) -> str:
     return " " * text.startswith("_") + text.replace("$", r"\$")
 
 
+def titled(machine: str, title: str) -> str:
+    return f"{literal(machine)}: {title}" if machine else title
+
+
+def _size_in(ax: Axes) -> tuple[float, float]:
+    """Return about how wide and high a plot is, before its figure is laid out."""
+    return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
+
+
 def dress(ax: Axes, title: str, x: str, y: str) -> None:
     """Name a plot and its axes."""
-    title = textwrap.fill(title, 72)
+    title = textwrap.fill(title, 72 if _size_in(ax)[0] > 4 else 46)
     ax.set_title(title, loc="left", fontsize=10.5, fontweight="bold", color=INK)
     ax.set_xlabel(x, fontsize=9.5)
     ax.set_ylabel(y, fontsize=9.5)
@@ -66,15 +76,16 @@ def dress(ax: Axes, title: str, x: str, y: str) -> None:
 
 
 def legend(ax: Axes, columns: int = 1, loc: Any = "upper left") -> None:
-    ax.legend(
-        loc=loc, ncols=columns, fontsize=8.5, handlelength=3, framealpha=0.9, edgecolor="none"
+    drawn = ax.legend(
+        loc=loc, ncols=columns, fontsize=8.5, columnspacing=1, framealpha=0.9, edgecolor="none"
     )
+    drawn.set_in_layout(False)  # a long name must not squeeze the plot
 
 
 def room_for_legend(ax: Axes, highest: float, columns: int, log_from: float = 0) -> None:
     """Put the legend in a band above the data, where it hides nothing."""
     rows = -(-len(ax.get_legend_handles_labels()[1]) // columns)
-    filled = 0.94 - 0.075 * rows
+    filled = max(0.96 - 0.19 * rows / _size_in(ax)[1], 0.4)
     if log_from:
         ax.set_yscale("log")
         ax.set_ylim(log_from, log_from * (highest / log_from) ** (1 / filled))
@@ -86,7 +97,7 @@ def room_for_legend(ax: Axes, highest: float, columns: int, log_from: float = 0)
 def plain_ticks(axis: Axis, whole: bool = False) -> None:
     """Write 15,000 rather than 1.5 under a small 1e4."""
     if axis.get_scale() == "linear":
-        axis.set_major_locator(MaxNLocator(7, integer=whole, steps=[1, 2, 5, 10], min_n_ticks=1))
+        axis.set_major_locator(MaxNLocator(6, integer=whole, steps=[1, 2, 5, 10], min_n_ticks=1))
     axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
 
 
@@ -102,8 +113,8 @@ def level(ax: Axes, y: float, label: str, dashed: bool = False) -> None:
 
 def tag(
     ax: Axes, text: str, x: float, y: float, dx: float = 0, dy: float = 3, **style: Any
-) -> None:
+) -> Annotation:
     """Write a figure beside its point, on white so that no line runs through it."""
     box = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
     style = {"ha": "center", "va": "bottom", "fontsize": 8.5, "color": INK, "bbox": box, **style}
-    ax.annotate(text, (x, y), (dx, dy), textcoords="offset points", **style)
+    return ax.annotate(text, (x, y), (dx, dy), textcoords="offset points", **style)

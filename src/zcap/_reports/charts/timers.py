@@ -1,16 +1,12 @@
 """RMF's timers, stacked against 100%, beside the share of throughput that they stand for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from zcap._errors import InputError
 from zcap._reports.charts import style
-from zcap._reports.charts.curves import Machine, card_figures
-from zcap._reports.charts.plans import titled
-from zcap._words import counted
 
 _WIDTH = 0.36
 _TIMERS = {
@@ -93,33 +89,3 @@ def draw(readings: Sequence[Reading], ax: Axes, title: str, x_label: str) -> Non
     ax.set_xlim(-margin, len(readings) - 1 + margin)
     style.plain_ticks(ax.yaxis)
     style.room_for_legend(ax, 1.1 * highest, columns=3)
-
-
-def uses_cards(machine: Machine) -> bool:
-    return any(cards.load.value > 0 for cards in machine.sizing.cards.values())
-
-
-def of_plan(machine: Machine, ax: Axes) -> None:
-    """Draw what RMF is expected to print at each card count that the plan weighs."""
-    if not uses_cards(machine):
-        raise InputError("This plan uses no card, so RMF has nothing to show; plot its hardware.")
-    title = titled(machine.name, "RMF's expected reading, beside the share of real throughput")
-    draw(list(_readings(machine)), ax, title, "Cards that share the work")
-
-
-def _readings(machine: Machine) -> Iterator[Reading]:
-    sizing = machine.sizing
-    modes = [mode for mode, cards in sizing.cards.items() if cards.load.value > 0]
-    for mode in modes:
-        cards = getattr(machine.plan.cards, mode)
-        roles = [(cards.given, "given"), (cards.required, "required")]
-        if mode == modes[0]:
-            roles += [(cards.total, "with spares"), (cards.by_throughput, "by throughput")]
-            roles += [(cards.by_rmf, "RMF under 100")] * (cards.by_rmf > cards.required)
-        # Where two roles fall on one count, the earlier names it.
-        for count, role in sorted({n: role for n, role in reversed(roles) if n}.items()):
-            rmf = card_figures(sizing, mode, count).rmf
-            sum_pct, me_pct, crt_pct = (pct or 0 for pct in (rmf.sum_pct, rmf.me_pct, rmf.crt_pct))
-            label = f"{counted(count, mode)}\n({role})"
-            share, low, high = (100 * end / count for end in (cards.load, cards.low, cards.high))
-            yield Reading(label, sum_pct, me_pct, crt_pct, share, low, high)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class Tile:
     figure: str
     name: str
-    notes: Sequence[str]
+    note: str
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,11 @@ class Tiles:
 
 
 @dataclass(frozen=True)
-class Settings:
-    """Names and values, set small in columns."""
+class Decision:
+    """What to buy, set large. `machine` is empty if there is only one."""
 
-    items: Sequence[tuple[str, str]]
+    machine: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,14 @@ class Picture:
         return cls(*as_svg(chart), chart.caption)
 
 
-PageBlock = Block | Tiles | Settings | Picture
+@dataclass(frozen=True)
+class Pictures:
+    """Small charts, two abreast where there is room."""
+
+    items: Sequence[Picture]
+
+
+PageBlock = Block | Decision | Tiles | Picture | Pictures
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,14 @@ class Page:
     title: str
     blocks: Sequence[PageBlock]
     unmet: bool = False  # the title is bad news
+
+
+def plain_page(title: str, blocks: Sequence[PageBlock], charts: Sequence["Chart"]) -> Page:
+    """Put the charts last. Those that lead come first, under the first heading as a title."""
+    pictures = list(map(Picture.of, charts))
+    if charts and charts[0].leads and isinstance(blocks[0], Heading):
+        return Page(blocks[0].text, [*pictures, *blocks[1:]])
+    return Page(title, [*blocks, *[Heading("Charts")] * bool(pictures), *pictures])
 
 
 def take_section(document: Document, heading: str) -> tuple[list[Block], list[Block]]:

@@ -1,132 +1,105 @@
-"""The page for whoever signs the order, for one workload or a site."""
+"""The page for whoever signs the order: the plan's document, opened by its figures and charts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from zcap._errors import either, flag
-from zcap._planning.result import Answer, Plan, routings_of
-from zcap._planning.site.result import SitePlan
+from zcap._reports import answer, plan_details
 from zcap._reports.charts import sets
-from zcap._reports.document import Block, Bullets, Heading, amount, number, spread
-from zcap._reports.failures import HEADING
-from zcap._reports.options import value_text
-from zcap._reports.order import feature_kinds, keeping_today, modes_text
-from zcap._reports.page.blocks import Page, PageBlock, Picture, Settings, Tile, Tiles, take_section
-from zcap._reports.page.failures import failure_sections
-from zcap._reports.plan import explanation, plan_document, title
-from zcap._reports.plan_tables import cards_shown
-from zcap._reports.site import site_document, site_title
-from zcap._words import NOUNS
+from zcap._reports.charts.files import Chart
+from zcap._reports.document import Bullets, Heading, Paragraph, amount, number, percent, spread
+from zcap._reports.page.blocks import Decision, Page, PageBlock, Picture, Pictures, Tile, Tiles
+from zcap._reports.plan import citations, explanation, plan_document, title
+from zcap._results.curves import runs_zos
+from zcap._results.plan import Plan
+from zcap._words import NOUNS, counted
 
+_HALF_WIDTH_IN = 4.7, 3.0
+_WITHOUT_DETAILS = (
+    plan_details.schedule,
+    plan_details.options,
+    plan_details.failures,
+    plan_details.workloads,
+    plan_details.assumptions,
+)
 _TERMS = (
-    "Kept busy is how many processors or cards the peak keeps fully occupied. Required keeps them "
-    "within the target, with any MSU already in use, and Total adds spares.",
     "A card is one adapter, set to work as an accelerator, a coprocessor or an EP11 card. Adapters "
     "are ordered as Crypto Express features, which hold one or two and fail as a whole.",
     "Measured figures rest on a measurement of the same case. Scaled ones are carried over from "
     "a nearby case, and assumed ones have no measurement. A plan is marked by its weakest figure.",
-    "A CP is a general processor, an IFL a Linux one, and MSU is IBM's measure of CP capacity. "
-    "RMF is the z/OS monitor; ME and CRT are its timers for the two forms of RSA work.",
 )
+_ZOS_TERMS = (
+    "A CP is a general processor. MSU is IBM's measure of CP capacity, which the software bill "
+    "follows. RMF is the z/OS monitor; ME and CRT are its timers for the two forms of RSA work."
+)
+_LINUX_TERMS = "An IFL is a processor for Linux."
 
 
-def plan_page(plan: Plan | SitePlan, explain: bool = False) -> Page:
-    """Lay out the order and what could go wrong with it first, and the evidence after."""
-    _, *document = site_document(plan) if isinstance(plan, SitePlan) else plan_document(plan)
-    warnings, document = take_section(document, "Warnings")
-    assumed, document = take_section(document, "Assumed")
-    failures, document = take_section(document, HEADING)
-    advice, failures = ([], failures) if isinstance(plan, SitePlan) else failure_sections(plan)
-    ends = (at for at, block in enumerate(document) if isinstance(block, Heading))
-    end = next(ends, len(document))
-    charts = [*sets.of_growth(plan), *sets.of_plan(plan)]
-    of_site = [f"The site: {plan.file}."] if isinstance(plan, SitePlan) else []
+def plan_page(plan: Plan, details: bool = False, explain: bool = False) -> Page:
+    """Lay out the decision, its key figures and two charts, and then the rest of the answer."""
+    _, *document = plan_document(plan, details)
+    several = len(plan.orders) > 1
+    decisions = [Decision(o.cpc * several, answer.decision(plan, o)) for o in plan.orders]
+    unmet = [Paragraph(each.message) for each in plan.warnings if each.code in plan.unmet_codes]
+    said = [*unmet, *(Paragraph(each.text) for each in decisions)]
+    outlook, today = sets.of_outlook(plan), sets.of_today(plan)
+    charts = [*outlook, *today]
+    later = charts[2:] if details else outlook[2:]
+    terms = [_ZOS_TERMS] * any(runs_zos(plan, order.cpc) for order in plan.orders)
+    terms += [_LINUX_TERMS] * any(order.ordered.ifls for order in plan.orders)
     blocks: list[PageBlock] = [
-        Heading("Recommendation" if plan.feasible else "What it would take"),
-        document[0],
-        *advice,
-        *([] if isinstance(plan, SitePlan) else [Tiles(list(_tiles(plan)))]),
-        *document[1:end],
-        *warnings,
-        *failures,
-        *document[end:],
-        Heading("Charts"),
-        *map(Picture.of, charts),
-        *assumed,
-        *([] if isinstance(plan, SitePlan) else _settings(plan)),
+        *unmet,
+        *decisions,
+        Tiles(list(_key_figures(plan))),
+        _abreast(charts[:2]),
+        *(block for block in document if block not in said),
+        *(block for section in _WITHOUT_DETAILS if not details for block in section(plan)),
+        *([Heading("More charts"), _abreast(later)] if later else []),
         Heading("Terms"),
-        Bullets(_TERMS),
-        Heading("Sources"),
-        Bullets([*of_site, *_sources(plan)]),
-        *(_working(plan) if explain else []),
+        Bullets([*terms, *_TERMS]),
+        *(explanation(plan) if explain else [Heading("Sources"), Bullets(citations(plan))]),
     ]
-    return Page(
-        site_title(plan) if isinstance(plan, SitePlan) else title(plan), blocks, not plan.feasible
-    )
+    return Page(title(plan), blocks, not plan.feasible)
 
 
-def _tiles(plan: Plan) -> Iterator[Tile]:
+def _abreast(charts: Sequence[Chart]) -> Pictures:
+    return Pictures([Picture.of(replace(chart, size_in=_HALF_WIDTH_IN)) for chart in charts])
+
+
+def _key_figures(plan: Plan) -> Iterator[Tile]:
+    """Yield by when, at what cost, what that does to the bill or the hardware, and how sure."""
+    if all(order.feasible for order in plan.orders):
+        yield _first_purchase(plan)
     cp = plan.cp
-
-    def tile(count: int, kind: str, notes: list[str | None]) -> Tile:
-        return Tile(
-            number(count), NOUNS.get(kind, kind) + "s" * (count != 1), list(filter(None, notes))
-        )
-
-    if cp.msu_added and cp.msu_added_low is not None and cp.msu_added_high is not None:
-        today = [f"To today's {number(cp.msu_before)} MSU"] * bool(cp.msu_before)
-        ends = f"Range {spread(cp.msu_added_low, cp.msu_added_high)}"
-        yield Tile(amount(cp.msu_added), "MSU added", [ends, *today])
-    pool = routings_of(plan).chosen.sizing.cp
-    if keeps := keeping_today(pool):
-        notes: list[str | None] = [f"Model {keeps.model}", "No busier than today"]
-        yield tile(keeps.required or 0, cp.engine, [*notes, f"{cp.given} given"])
-    elif cp.required is None:
-        yield Tile(
-            "Too many", f"{NOUNS[cp.engine]}s", ["No model at this capacity level is big enough"]
-        )
-    elif cp.given and cp.given >= cp.required:
-        kept = pool.ratings.models[cp.given - 1]
-        yield tile(cp.given, cp.engine, [kept and f"Model {kept}", "None to add"])
+    if cp.msu_added is not None and cp.msu_added_low is not None and cp.msu_added_high is not None:
+        ends = f"Range {spread(cp.msu_added_low, cp.msu_added_high)}."
+        ends *= cp.msu_added_low < cp.msu_added_high
+        yield Tile(f"{amount(cp.msu_added)} MSU", "added at today's peak", ends)
     else:
-        model = f"Model {cp.model}" if cp.model else f"On a {plan.inputs['machine']}"
-        given = None if cp.given is None else f"{cp.given} given"
-        before = f"{cp.required_before} for today's load alone" if cp.required_before else None
-        target = f"Within {100 * float(pool.target):g}% busy"
-        yield tile(cp.required, cp.engine, [model, target if before else None, before, given])
-    for mode, cards in cards_shown(plan).items():
-        notes = [
-            f"{cards.required:,} required + {cards.spare} spare",
-            None if cards.given is None else f"{cards.given} given",
-            None if cards.add is None else f"{cards.installed} installed, {cards.add} to add",
-        ]
-        yield tile(cards.total, mode, notes)
-    if plan.features:
-        kinds = [f"{n:,} in {modes_text(each)} mode" for n, each in feature_kinds(plan.features)]
-        yield tile(len(plan.features), "feature", [plan.features[0].name, *kinds])
+        busy = f"{amount(cp.busy)} {NOUNS[cp.engine]}s"
+        yield Tile(busy, "kept busy at today's peak", f"Range {spread(cp.low, cp.high)}.")
+    bills = [order.bill for order in plan.orders if order.bill]
+    busiest = [(each, order) for order in plan.orders if order.feasible for each in order.busy]
+    if any(bill.four_hour_start for bill in bills):
+        before = sum(bill.four_hour_msu_before for bill in bills)
+        after = sum(bill.four_hour_msu for bill in bills)
+        moves = f"The four-hour average is {number(after)} MSU, against {number(before)} today."
+        yield Tile(f"{amount(round(after - before, 6))} MSU", "added to the bill", moves)
+    elif busiest:
+        most, order = max(busiest, key=lambda each: each[0].utilization)
+        where = f" of {order.cpc}" * (len(plan.orders) > 1)
+        when = f", by {answer.month_text(plan, most.month)}" * bool(most.month)
+        which = f"The {counted(most.count, most.resource)}{where}{when}."
+        yield Tile(percent(most.utilization), "busy at most", which)
+    yield Tile(plan.basis.capitalize(), "is how sure this is", answer.how_sure(plan.basis))
 
 
-def _settings(plan: Plan) -> list[PageBlock]:
-    given = {name: value for name, value in plan.inputs.items() if value is not None}
-    listed = [(flag(name), value_text(name, value)) for name, value in given.items()]
-    return [Heading("Every option, defaults included"), Settings(listed)]
-
-
-def _sources(plan: Answer) -> Iterator[str]:
-    places: dict[str, list[str]] = {}
-    for source in plan.sources:
-        places.setdefault(source["citation"], []).append(source["section"])
-    for citation, sections in places.items():
-        named = [section for section in dict.fromkeys(sections) if section]
-        for word, start in (("section", ""), ("page", "page ")):
-            numbers = [section.removeprefix(start) for section in named]
-            if named and all(each[0].isdigit() for each in numbers):
-                numbers.sort(key=lambda each: [part.zfill(3) for part in each.split(".")])
-                named = [f"{word}{'s' * (len(named) > 1)} {either(numbers, 'and')}"]
-        yield f"{citation}: {'; '.join(named)}." if named else f"{citation}."
-
-
-def _working(plan: Plan | SitePlan) -> Iterator[Block]:
-    plans = {m.name: m.plan for m in plan.machines} if isinstance(plan, SitePlan) else {"": plan}
-    for name, each in plans.items():
-        _, (_, *sums) = take_section(explanation(each), "Sources")
-        yield from [Heading(f"Working: {name}" if len(plans) > 1 else "Working"), *sums]
+def _first_purchase(plan: Plan) -> Tile:
+    buying = [order for order in plan.orders if order.schedule]
+    if not buying:
+        return Tile("Nothing", "to buy", f"For {counted(plan.years, 'year')}." * bool(plan.years))
+    first = min(buying, key=lambda order: order.schedule[0].month)
+    when, what = next(answer.steps(plan, first))
+    count = sum(len(order.schedule) for order in buying)
+    name = "the order is due" if count == 1 else f"the first of {count} purchases"
+    where = f", for {first.cpc}" * (len(plan.orders) > 1)
+    return Tile(when.capitalize(), name, f"{what[0].upper()}{what[1:]}{where}.")
