@@ -105,6 +105,14 @@ def test_ports_that_are_soon_reused_are_told_by_how_few_connections_are_open(tmp
     assert "inferred_connections" in codes(result)
 
 
+def test_a_few_reused_ports_are_told_too(tmp_path):
+    """One connection is open at a time, and every tenth has the port of one 9 s before."""
+    ports = [n - 451 if n % 10 == 0 and n > 451 else n for n in range(3000)]
+    moments = (TEN + timedelta(seconds=n // 50) for n in range(3000))
+    lines = [log_line("httpslog", at, port, 1) for at, port in zip(moments, ports, strict=True)]
+    assert totals(found(tmp_path, lines))[0] == pytest.approx(3000, rel=0.02)
+
+
 def test_connections_from_before_the_log_are_no_peak_in_its_first_minute(tmp_path):
     new = [
         log_line("httpslog", TEN + timedelta(seconds=n), 5000 + n, 1, held=1001) for n in range(180)

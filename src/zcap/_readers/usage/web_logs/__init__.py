@@ -72,8 +72,6 @@ class _Log:
         damaged: list[int] = []
         for attempt in range(_MOST_WRAPPERS + 1):
             for layout in _likeliest_first(lines, attempt):
-                if not lines.texts:
-                    break
                 fitting, fields = layout.cut(lines)
                 if fitting.any():
                     requests = self._reader.read(layout, lines.where(fitting), fields)
@@ -81,10 +79,13 @@ class _Log:
                     if (sound := requests["flow"] != UNKNOWN).any():
                         self._file.found(layout.kind)
                         yield chosen(requests, sound)
-                    lines = lines.where(~fitting)
+                    if not (lines := lines.where(~fitting)).texts:
+                        break
             if lines.texts:
                 tidy(lines, any_tag=attempt > 0)
                 lines = lines.where(np.array(lines.texts, object) != "")
+            if not lines.texts:
+                break
         for line in sorted([*damaged, *lines.numbers.tolist()]):
             # The line may hold a client's address, so it is not quoted.
             self._file.damaged(line, "this is no line of an access log, and is left out.")
@@ -122,8 +123,9 @@ class _Log:
 
 
 def _likeliest_first(lines: Lines, attempt: int) -> list[Layout]:
-    sample = lines.texts[:: len(lines.texts) // 4 + 1]
-    ordered = sorted(LAYOUTS, key=lambda layout: -sum(map(layout.fits, sample)))
+    ordered = sorted(
+        LAYOUTS, key=lambda layout: not layout.fits(lines.texts[len(lines.texts) // 2])
+    )
     # Only once blanks are evened out is a line that fits nothing else known to be cut.
     return ordered + [PART_OF_A_LINE] * (attempt > 0)
 

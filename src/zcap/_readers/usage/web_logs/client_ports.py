@@ -12,7 +12,7 @@ from zcap._readers.usage.web_logs.wrappers import Column
 IDLE_S = 60  # an address and port that was silent for longer is a new connection
 _NEW = IDLE_S + 1  # stands for any longer silence
 # A log's count of open connections overrules the ports only where it is far from what they imply.
-_MARGIN, _FEW = 2, 100
+_MARGIN, _SPARE, _FEW = 2, 10, 100
 _MANY = 500  # connections that seem open, from which a log with no such count gets a warning
 _USE_NUMBERS = "The formats in docs/logs.md count connections exactly."
 
@@ -121,7 +121,7 @@ def _reused(
     the shortest silences are taken as the kept ones.
     """
     reused = np.zeros(len(lines))
-    crowded = _spanning(since, until, lines, seconds) > _MARGIN * now_open + _FEW
+    crowded = _spanning(since, until, lines, seconds) > _MARGIN * now_open + _SPARE
     if crowded.any():
         at = np.searchsorted(seconds, since).clip(max=len(seconds) - 1)
         room, silence = now_open.astype(float), until - since

@@ -30,7 +30,7 @@ _FLOW_FIELDS = (
     *("ssl_client_verify", "client_subject", "scheme", "frontend", "failure"),
 )
 # All the clients of a Unix socket have one name, such as unix:1.
-_WITH_PORTS = re.compile(r"(?:(?!unix:|[0-9.]++:0\n).*:[0-9]++\n)*+")
+_WITH_PORTS = re.compile(r"(?:(?:[0-9.]++|(?!unix:).*):[1-9][0-9]*+\n)*+")
 _REPLIES_ONLY = "The log does not show the bytes of requests, so only replies are counted."
 _NOTHING = (None, "None", "", "-")
 
@@ -235,6 +235,7 @@ def _clients(fields: Fields, count: int) -> Column:
     else:
         return np.zeros(count, np.int64)
     numbers = np.fromiter(map(hash, clients), np.int64, count)
-    if not _WITH_PORTS.fullmatch("\n".join(clients) + "\n"):
+    is_apache = "keepalives" in fields  # which always has a port
+    if not is_apache and not _WITH_PORTS.fullmatch("\n".join(clients) + "\n"):
         numbers *= [bool(_WITH_PORTS.fullmatch(f"{client}\n")) for client in clients]
     return numbers

@@ -141,5 +141,5 @@ class _WithFewNuls(Source):
 
     def __init__(self, source: Source) -> None:
         vars(self).update(vars(source))
-        self._rest = (re.sub(NULS + b"+", b"\0", p) if NULS in p else p for p in source.pieces())
+        self._rest = (re.sub(NULS + b"+", b"\0", p) if 0 in p else p for p in source.pieces())
         self.head = next(self._rest)
