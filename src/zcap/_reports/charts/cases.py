@@ -12,7 +12,7 @@ from zcap._inputs.keys import meaning, option_names
 from zcap._operations import CARD_MODES
 from zcap._reports.charts import style
 from zcap._reports.comparison import label, to_buy
-from zcap._reports.document import amount, cell_text
+from zcap._reports.document import amount, cell_text, spread
 from zcap._results.comparison import Comparison
 from zcap._results.plan import Plan
 from zcap._words import plural
@@ -115,14 +115,14 @@ def comparison(compared: Comparison, ax: Axes) -> None:
     for at, (letter, case) in enumerate(zip(string.ascii_uppercase, compared.cases, strict=False)):
         words = f"{letter}: {style.literal(label(case), 40)}"
         if case.plan:
-            bought = [text for text in map(to_buy, case.plan.orders) if text != "nothing"]
-            words += f". To buy: {style.literal('; '.join(bought) or 'nothing', 64)}"
+            words += f". To buy: {style.literal(_bought(case.plan), 72)}"
             value, low, high = _cost(case.plan, bool(bills), billed)
             ax.barh(at, value, 0.4, **style.bar(style.NAVY if at in least else style.SKY))
             if low < high:
                 spans = [[max(value - low, 0)], [max(high - value, 0)]]
                 ax.errorbar(value, at, xerr=spans, color=style.ORANGE, capsize=3)
-            style.tag(ax, amount(value), max(high, 0), at, dx=5, dy=0, ha="left", va="center")
+            text = amount(value) + f" ({spread(low, high)})" * (low < high)
+            style.tag(ax, text, max(high, 0), at, dx=5, dy=0, ha="left", va="center")
         words += "" if case.plan else ". Not sized"
         across = ax.get_yaxis_transform()
         style.tag(ax, words, 0, at - 0.22, ha="left", xycoords=across).set_in_layout(False)
@@ -135,8 +135,14 @@ def comparison(compared: Comparison, ax: Axes) -> None:
     ax.set_yticks([])
     ax.spines["left"].set_visible(False)
     ax.set_ylim(len(compared.cases) - 0.6, -0.8)
-    ax.margins(x=0.12)
+    ax.margins(x=0.12 if billed else 0.3)
     style.plain_ticks(ax.xaxis)
+
+
+def _bought(plan: Plan) -> str:
+    named = len(plan.orders) > 1
+    each = ((to_buy(order), f" for {order.cpc}" * named) for order in plan.orders)
+    return "; ".join(what + where for what, where in each if what != "nothing") or "nothing"
 
 
 def _cost(plan: Plan, in_msu: bool, billed: bool) -> list[float]:

@@ -1,5 +1,7 @@
 """Plots of one machine over time: its peak day, and its months with their purchases."""
 
+import textwrap
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
@@ -26,16 +28,16 @@ def timeline(plan: Plan, cpc: str, ax: Axes) -> None:
     largest = sorted(parts, key=lambda name: -parts[name].max())
     named = largest if len(parts) <= len(_FILLS) else largest[:2]
     layers = []
-    for group, rest in ((day.existing, "Other existing work"), (day.added, "Other new work")):
-        layers += [(style.literal(name, 22), group[name]) for name in group if name in named]
+    for group, note in ((day.existing, " (existing)"), (day.added, "")):
+        layers += [(style.literal(name, 20) + note, group[name]) for name in group if name in named]
         others = [values for name, values in group.items() if name not in named]
-        layers += [(rest, sum(others))] * bool(others)
+        layers += [(f"Other workloads{note}", sum(others))] * bool(others)
     top = day.other
     if top.any():
         label = "Today's other load" if day.existing else "Today's load"
         ax.stairs(top, hours, fill=True, color="#dcdcdc", label=label)
     for (label, values), (fill, hatch) in zip(layers, _FILLS, strict=False):
-        look = style.bar(fill, hatch) | {"edgecolor": style.GREY, "linewidth": 0}
+        look: style.Look = {**style.bar(fill, hatch), "edgecolor": style.GREY, "linewidth": 0}
         ax.stairs(top + values, hours, baseline=top, fill=True, label=label, **look)
         top = top + values
     if day.four_hour_msu is not None and not np.isnan(day.four_hour_msu).all():
@@ -82,12 +84,16 @@ def growth(plan: Plan, cpc: str, ax: Axes) -> None:
     order = next(each for each in plan.orders if each.cpc == cpc)
     steps = list(zip(order.schedule, answer.steps(plan, order), strict=True))
     for index, (step, (when, what)) in enumerate(steps, start=1):
-        label = f"{when.capitalize()}: {what}" if len(steps) <= _MOST_NAMED else "A purchase is due"
-        label = label if index == 1 or len(steps) <= _MOST_NAMED else "_purchase"
-        marker = f"${index}$" if len(steps) <= _MOST_NAMED else "v"
+        look = style.point(0, color=style.INK, linestyle="none", markersize=7, mew=0.4)
+        if len(steps) <= _MOST_NAMED:
+            look |= {
+                "marker": f"${index}$",
+                "label": textwrap.fill(f"{when.capitalize()}: {what}", 36),
+            }
+        else:
+            look |= {"marker": "v", "label": "_" * (index > 1) + "A purchase is due"}
         ax.vlines(step.month, 0, highest, style.GREY, linewidth=0.8)
-        look = {"marker": marker, "color": style.INK, "linestyle": "none", "markersize": 7}
-        ax.plot(step.month, 1.05 * highest, label=label, clip_on=False, mew=0.4, **look)
+        ax.plot(step.month, 1.05 * highest, clip_on=False, **look)
     title = "Each month's peak" + (", with purchases" if steps else ", with nothing to buy")
     if found.takes_over:
         title = f"Taking over from {style.literal(either(found.takes_over), 24)}"
@@ -96,5 +102,5 @@ def growth(plan: Plan, cpc: str, ax: Axes) -> None:
     ticks = range(0, last + 1, 3 if last <= 12 else 12 * -(-plan.years // 5))
     ax.set_xticks(ticks, [plan.date(month) or str(month) for month in ticks])
     ax.set_xlim(-0.02 * last, 1.02 * last)
-    style.plain_ticks(ax.yaxis)
+    ax.set_yticks(np.arange(0, highest + 1, 25 * (highest // 100)))
     style.room_for_legend(ax, 1.1 * highest, columns=2)

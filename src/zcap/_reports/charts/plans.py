@@ -111,14 +111,11 @@ def latency(plan: Plan, cpc: str, ax: Axes) -> None:
 
 def rmf(plan: Plan, cpc: str, ax: Axes) -> None:
     """Draw what RMF is expected to print at each card count that the plan weighs."""
-    readings = [
-        timers.Reading(
-            f"{counted(each.cards, each.mode)}\n({each.role})",
-            *(pct or 0 for pct in (each.rmf.sum_pct, each.rmf.me_pct, each.rmf.crt_pct)),
-            *(100 * share for share in each.shares),
-        )
-        for each in curves.cards_at(plan, cpc)
-    ]
+    readings = []
+    for mode, cards, role, pct, (share, low, high) in curves.cards_at(plan, cpc):
+        figures = pct.sum_pct or 0, pct.me_pct or 0, pct.crt_pct or 0
+        label = f"{counted(cards, mode)}\n({role})"
+        readings.append(timers.Reading(label, *figures, 100 * share, 100 * low, 100 * high))
     if not readings:
         raise InputError("This plan uses no card under z/OS, so RMF has nothing to show.")
     title = "RMF's expected reading, beside the share of real throughput"

@@ -101,5 +101,5 @@ def of_sweep(frame: "pd.DataFrame") -> list[Chart]:
 
 
 def of_comparison(comparison: Comparison) -> list[Chart]:
-    size_in = 6.0, 1.0 + 0.55 * len(comparison.cases)
+    size_in = 7.0, 1.0 + 0.55 * len(comparison.cases)
     return [Chart(partial(cases.comparison, comparison), size_in=size_in, leads=True)]

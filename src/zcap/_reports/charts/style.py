@@ -4,6 +4,7 @@ import re
 import textwrap
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.text import Annotation
@@ -84,7 +85,8 @@ def legend(ax: Axes, columns: int = 1, loc: Any = "upper left") -> None:
 
 def room_for_legend(ax: Axes, highest: float, columns: int, log_from: float = 0) -> None:
     """Put the legend in a band above the data, where it hides nothing."""
-    rows = -(-len(ax.get_legend_handles_labels()[1]) // columns)
+    lines = [1 + label.count("\n") for label in ax.get_legend_handles_labels()[1]]
+    rows = max(map(sum, np.array_split(lines, columns)))
     filled = max(0.96 - 0.19 * rows / _size_in(ax)[1], 0.4)
     if log_from:
         ax.set_yscale("log")

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Tile:
-    figure: str
     name: str
+    figure: str
     note: str
 
 

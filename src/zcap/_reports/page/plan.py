@@ -6,7 +6,7 @@ from dataclasses import replace
 from zcap._reports import answer, plan_details
 from zcap._reports.charts import sets
 from zcap._reports.charts.files import Chart
-from zcap._reports.document import Bullets, Heading, Paragraph, amount, number, percent, spread
+from zcap._reports.document import Bullets, Heading, Paragraph, amount, percent, spread
 from zcap._reports.page.blocks import Decision, Page, PageBlock, Picture, Pictures, Tile, Tiles
 from zcap._reports.plan import citations, explanation, plan_document, title
 from zcap._results.curves import runs_zos
@@ -40,7 +40,7 @@ def plan_page(plan: Plan, details: bool = False, explain: bool = False) -> Page:
     several = len(plan.orders) > 1
     decisions = [Decision(o.cpc * several, answer.decision(plan, o)) for o in plan.orders]
     unmet = [Paragraph(each.message) for each in plan.warnings if each.code in plan.unmet_codes]
-    said = [*unmet, *(Paragraph(each.text) for each in decisions)]
+    said = [*unmet, *map(Paragraph, [answer.how_sure(plan.basis), *(d.text for d in decisions)])]
     outlook, today = sets.of_outlook(plan), sets.of_today(plan)
     charts = [*outlook, *today]
     later = charts[2:] if details else outlook[2:]
@@ -53,11 +53,10 @@ def plan_page(plan: Plan, details: bool = False, explain: bool = False) -> Page:
         _abreast(charts[:2]),
         *(block for block in document if block not in said),
         *(block for section in _WITHOUT_DETAILS if not details for block in section(plan)),
-        *([Heading("More charts"), _abreast(later)] if later else []),
-        Heading("Terms"),
-        Bullets([*terms, *_TERMS]),
-        *(explanation(plan) if explain else [Heading("Sources"), Bullets(citations(plan))]),
     ]
+    blocks += [Heading("More charts"), _abreast(later)] if later else []
+    blocks += [Heading("Terms"), Bullets([*terms, *_TERMS])]
+    blocks += explanation(plan) if explain else [Heading("Sources"), Bullets(citations(plan))]
     return Page(title(plan), blocks, not plan.feasible)
 
 
@@ -70,36 +69,38 @@ def _key_figures(plan: Plan) -> Iterator[Tile]:
     if all(order.feasible for order in plan.orders):
         yield _first_purchase(plan)
     cp = plan.cp
-    if cp.msu_added is not None and cp.msu_added_low is not None and cp.msu_added_high is not None:
-        ends = f"Range {spread(cp.msu_added_low, cp.msu_added_high)}."
-        ends *= cp.msu_added_low < cp.msu_added_high
-        yield Tile(f"{amount(cp.msu_added)} MSU", "added at today's peak", ends)
+    if cp.msu_added is None or cp.msu_added_low is None or cp.msu_added_high is None:
+        name, figure = "Busy at today's peak", f"{amount(cp.busy)} {NOUNS[cp.engine]}s"
+        low, high = cp.low, cp.high
     else:
-        busy = f"{amount(cp.busy)} {NOUNS[cp.engine]}s"
-        yield Tile(busy, "kept busy at today's peak", f"Range {spread(cp.low, cp.high)}.")
+        name, figure = "Added at today's peak", f"{amount(cp.msu_added)} MSU"
+        low, high = cp.msu_added_low, cp.msu_added_high
+    yield Tile(name, figure, f"The range is {spread(low, high)}." * (low < high))
     bills = [order.bill for order in plan.orders if order.bill]
     busiest = [(each, order) for order in plan.orders if order.feasible for each in order.busy]
     if any(bill.four_hour_start for bill in bills):
-        before = sum(bill.four_hour_msu_before for bill in bills)
-        after = sum(bill.four_hour_msu for bill in bills)
-        moves = f"The four-hour average is {number(after)} MSU, against {number(before)} today."
-        yield Tile(f"{amount(round(after - before, 6))} MSU", "added to the bill", moves)
+        added = round(sum(bill.four_hour_msu - bill.four_hour_msu_before for bill in bills), 6) + 0
+        prices = [bill.monthly_cost_added for bill in bills]
+        note = "It follows the highest four-hour average."
+        if None not in prices:
+            note = f"The work adds {amount(sum(filter(None, prices)))} a month at your price."
+        yield Tile("Added to the bill", f"{amount(added)} MSU", note)
     elif busiest:
         most, order = max(busiest, key=lambda each: each[0].utilization)
         where = f" of {order.cpc}" * (len(plan.orders) > 1)
         when = f", by {answer.month_text(plan, most.month)}" * bool(most.month)
         which = f"The {counted(most.count, most.resource)}{where}{when}."
-        yield Tile(percent(most.utilization), "busy at most", which)
-    yield Tile(plan.basis.capitalize(), "is how sure this is", answer.how_sure(plan.basis))
+        yield Tile("Busiest, with no failure", percent(most.utilization), which)
+    yield Tile("How sure", plan.basis.capitalize(), answer.how_sure(plan.basis))
 
 
 def _first_purchase(plan: Plan) -> Tile:
     buying = [order for order in plan.orders if order.schedule]
     if not buying:
-        return Tile("Nothing", "to buy", f"For {counted(plan.years, 'year')}." * bool(plan.years))
+        return Tile("To buy", "Nothing", f"For {counted(plan.years, 'year')}." * bool(plan.years))
     first = min(buying, key=lambda order: order.schedule[0].month)
     when, what = next(answer.steps(plan, first))
     count = sum(len(order.schedule) for order in buying)
-    name = "the order is due" if count == 1 else f"the first of {count} purchases"
+    name = "The order is due" if count == 1 else f"The first of {count} purchases"
     where = f", for {first.cpc}" * (len(plan.orders) > 1)
-    return Tile(when.capitalize(), name, f"{what[0].upper()}{what[1:]}{where}.")
+    return Tile(name, when.capitalize(), f"{what[0].upper()}{what[1:]}{where}.")
