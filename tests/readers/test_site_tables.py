@@ -72,3 +72,8 @@ def test_no_control_code_reaches_the_terminal(cli, site, form, more):
     run = cli("plan", site(text, "\x1b[31m.toml"), "--format", form)
     assert run.out or run.err
     assert (run.out + run.err).replace("\n", "").isprintable()
+
+
+def test_a_series_whose_name_starts_with_a_digit_is_no_figure(site):
+    (workload,) = read_site(site("Name;Workload;Rate\nweb;tls;03.csv#web\n")).workloads
+    assert workload.values["rate"] == "03.csv#web"
