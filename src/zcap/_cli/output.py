@@ -18,7 +18,7 @@ from zcap._cli.streams import PlainText, printing
 from zcap._cli.streams import note as note
 from zcap._errors import InputError, either, suggest
 from zcap._files import replacing, was_read
-from zcap._reports.document import Document, Heading, Table
+from zcap._reports.document import Document, Table
 from zcap._reports.flat import save_csv, write_csv, write_xlsx
 from zcap._reports.text import markdown_lines, terminal_lines
 from zcap._units import ENCODING_HELP
