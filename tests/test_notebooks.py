@@ -1,4 +1,7 @@
-"""The notebooks run from top to bottom, and results display as tables."""
+"""The notebooks hold today's outputs, and results display as tables.
+
+To run the notebooks and store their outputs: `ZCAP_REFRESH=1 pytest tests/test_notebooks.py`.
+"""
 
 import os
 import sys
@@ -13,31 +16,60 @@ from places import ROOT
 import zcap
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+# Pixels differ between machines, so a plot is compared by its words and the extent of its data.
+SETUP = """
+import io
+from matplotlib.figure import Figure
+from PIL import Image
+
+def small_png(figure):
+    whole, small = io.BytesIO(), io.BytesIO()
+    figure.savefig(whole, format="png", dpi=84)
+    few_colours = Image.open(whole).convert("RGB").quantize(24, Image.FASTOCTREE)
+    few_colours.save(small, "png", optimize=True)
+    return small.getvalue()
+
+def in_words(figure, printer, _):
+    ax = figure.axes[0]
+    words = [ax.get_title("left"), *ax.get_legend_handles_labels()[1]]
+    words += [text.get_text() for text in ax.texts]
+    printer.text("; ".join([*words, "up to {:.3g} by {:.3g}".format(*ax.dataLim.max)]))
+
+%matplotlib inline
+formatters = get_ipython().display_formatter.formatters
+formatters["image/png"].for_type(Figure, small_png)
+formatters["text/plain"].for_type(Figure, in_words)
+"""
 
 
-def test_there_are_five_and_none_holds_output():
-    assert len(NOTEBOOKS) == 5
-    for path in NOTEBOOKS:
-        for cell in nbformat.read(path, 4).cells:
-            assert not cell.get("outputs") and not cell.get("execution_count"), path.name
+def shown(cell):
+    return [output.get("text") or output.data["text/plain"] for output in cell.get("outputs", [])]
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_and_shows_every_result(path, tmp_path, monkeypatch):
+def test_a_notebooks_outputs_are_current(path, tmp_path, monkeypatch):
     # The kernel is this interpreter, whatever kernels and settings the user has.
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     for name in ("IPYTHONDIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"):
         monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.delenv("MPLBACKEND", raising=False)
-    notebook = nbformat.read(path, 4)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": path.parent}}).execute()
-    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    for cell in cells:
-        shown = [output.get("data", {}) for output in cell.outputs]
-        assert shown, cell.source
-        assert not any("Warning" in output.get("text", "") for output in cell.outputs)
-        assert sum("image/png" in data for data in shown) == cell.source.count("plots.")
-    assert any("<table" in o.get("data", {}).get("text/html", "") for c in cells for o in c.outputs)
+    stored, fresh = nbformat.read(path, 4), nbformat.read(path, 4)
+    fresh.cells.insert(0, nbformat.v4.new_code_cell(SETUP))
+    place = {"metadata": {"path": path.parent}}
+    NotebookClient(fresh, timeout=300, record_timing=False, resources=place).execute()
+    del fresh.cells[0]
+    if os.environ.get("ZCAP_REFRESH"):
+        stored.cells = fresh.cells
+        nbformat.write(stored, path)
+    for old, new in zip(stored.cells, fresh.cells, strict=True):
+        assert shown(old) == shown(new), "Refresh it: ZCAP_REFRESH=1 pytest tests/test_notebooks.py"
+        outputs = old.get("outputs", [])
+        assert outputs or old.cell_type != "code"
+        assert not any(output.get("name") == "stderr" for output in outputs)
+        pictures = [each for output in outputs if (each := output.get("data", {}).get("image/png"))]
+        assert len(pictures) == old.source.count("plots.")
+        assert all(len(picture) < 16_000 for picture in pictures)
+    assert ROOT.as_posix() not in path.read_text("utf-8")
 
 
 def test_what_the_ams_notebook_says_of_5000_messages_holds():
@@ -51,18 +83,21 @@ def test_what_the_ams_notebook_says_of_5000_messages_holds():
 @pytest.mark.parametrize(
     ("result", "row"),
     [
-        (lambda: zcap.plan("tls", rate=15_000), ["Accelerators", "3", "2", "1"]),
+        (lambda: zcap.compare("tls", rate=15_000, key_bits=[2048, 4096]), ["B", "key_bits=4096"]),
         (lambda: zcap.model("aes-256-gcm", interface="native"), ["64", "4,890,433"]),
         (lambda: zcap.model("rsa-2048-crt"), ["-", "1,912"]),
         (lambda: zcap.fit(ROOT / "examples/measurements.csv"), ["64", "8,072,251"]),
         (lambda: zcap.analyze(ROOT / "examples/rmf-report.txt"), ["3", "CEX7A"]),
-        (lambda: zcap.plan(ROOT / "examples/payments.toml"), ["PIN translation"]),
     ],
 )
 def test_results_display_as_tables(result, row):
     shown = Parsed(result()._repr_html_())
     assert row in [cells[: len(row)] for cells in shown.rows]
     assert not shown.tags & {"html", "body", "script", "img"}
+
+
+def test_a_plan_displays_its_answer():
+    assert "Order model 8561-704" in Parsed(zcap.plan("tls", rate=15_000)._repr_html_()).text
 
 
 def test_a_users_text_stays_text_in_a_notebook(tmp_path):

@@ -31,6 +31,16 @@ def bars(ax, label):
     return next(each for each in ax.containers if each.get_label() == label)
 
 
+def layer(ax, label):
+    """Return the top and the bottom of one band of a day, by interval."""
+    top, _, bottom = next(each for each in ax.patches if each.get_label() == label).get_data()
+    return top, bottom
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
 def tls(**options):
     return zcap.plan("tls", **{"rate": 15_000, **options})
 
@@ -48,9 +58,8 @@ def analysis(tmp_path, intervals):
 
 
 def test_the_public_functions_take_a_result_and_axes():
-    names = ["fit", "growth", "hardware", "latency", "residuals", "rmf", "utilization"]
-    assert plots.__all__ == names
-    for name in names:
+    assert {"comparison", "growth", "hardware", "latency", "rmf", "timeline"} < {*plots.__all__}
+    for name in plots.__all__:
         assert list(inspect.signature(getattr(plots, name)).parameters)[:2] == ["result", "ax"]
 
 
@@ -63,6 +72,7 @@ def test_the_public_functions_take_a_result_and_axes():
         (plots.hardware, lambda: zcap.sweep("tls", rate=[1e3, 9e3], fips=[False, True])),
         (plots.latency, lambda: zcap.plan(EXAMPLES / "payments.toml")),
         (plots.growth, lambda: zcap.plan(EXAMPLES / "web-front-end.toml")),
+        (plots.timeline, lambda: tls(hours="08:00-18:00")),
         (plots.utilization, lambda: zcap.analyze(EXAMPLES / "rmf-report.txt")),
     ],
 )
@@ -108,7 +118,8 @@ def test_steps_agree_with_a_plan_at_each_rate(options, ax):
     (rates, cps), (_, cards) = line(ax, "CPs"), line(ax, "Accelerators")
     for at in range(0, len(rates), 111):
         plan = zcap.plan(rate=rates[at], **options)
-        assert (cps[at], cards[at]) == (plan.cp.required, plan.cards.accelerator.total)
+        need = plan.orders[0].with_failures
+        assert (cps[at], cards[at]) == (need.cps, need.accelerators)
 
 
 def test_a_sweep_is_drawn_in_order_of_rate(ax):
@@ -146,17 +157,61 @@ def test_latency_is_that_of_the_same_hardware_at_each_rate(workload, ax):
     assert rates[-1] < plan.max_rate and (np.diff(mean_ms) >= 0).all()
 
 
-def test_growth_compounds_to_the_target(tmp_path, ax):
-    site = tmp_path / "site.toml"
-    site.write_text(
-        "accelerators = 2\nyears = 2\n"
-        "[[workloads]]\nname = 'web'\nworkload = 'tls'\nrate = 10000\ngrowth = '50%'\n"
-    )
-    # 10,000 x 1.5^(m / 12) passes 70% of two cards, 18,838, at m = 18.7.
-    label = "2 accelerators given: past target in month 19"
-    months, pct = line(plots.growth(zcap.plan(site), ax), label)
-    expected = 100 * 10_000 * 1.5 ** (months / 12) / (2 * CARD_PER_SEC)
+def test_growth_compounds_until_a_purchase(ax):
+    # With one of three cards spare, 10,000 x 1.5^(m / 12) passes 70% of two, 18,838, at m = 18.7.
+    given = {"machine": "8561-720", "accelerators": 3, "card_rule": "throughput"}
+    months, pct = line(plots.growth(tls(rate=10_000, growth=0.5, years=2, **given), ax), "Accel")
+    cards = np.where(months < 19, 3, 4)
+    expected = 100 * 10_000 * 1.5 ** (months / 12) / (cards * CARD_PER_SEC)
     np.testing.assert_allclose(pct, expected, rtol=1e-3)
+    assert list(line(ax, "By month 19: 1 feature")[0]) == [19]
+
+
+def test_a_standby_is_drawn_as_it_takes_over(ax):
+    plan = zcap.plan(EXAMPLES / "payments.toml")
+    _, pct = line(plots.growth(plan, ax, cpc="standby"), "CPs")
+    worst = [each for each in plan.with_order if each.case == "machine-and-storm"]
+    np.testing.assert_allclose(pct[[0, -1]], [100 * each.utilization for each in worst])
+    assert "Limit, 90%" in legend(ax)
+
+
+@pytest.mark.parametrize("existing", [False, True])
+def test_new_work_lies_on_todays_load_and_existing_work_within_it(existing, ax):
+    # IBM's 15,000 handshakes a second take 564 MSU of a 704, whose 914 allow 640 at 70%.
+    machine = {"machine": "8561-704", "current_msu": 600 if existing else 36}
+    plots.timeline(tls(hours="10:00-11:00", existing=existing, **machine), ax)
+    top, bottom = layer(ax, "tls (existing)" if existing else "tls")
+    quiet = machine["current_msu"]
+    np.testing.assert_allclose([bottom[10], top[10], top[9]], [36, 600, quiet], atol=0.6)
+    hours, average = line(ax, "Four-hour")
+    assert average[hours == 11] == pytest.approx((3 * quiet + 600) / 4, abs=0.2)
+    assert line(ax, "Target, 70% of 914 MSU")[1][0] == pytest.approx(640, abs=0.5)
+
+
+def test_the_peak_day_is_picked_and_keeps_its_peak_and_its_clock(ax):
+    # Clocks go back on the second day, so its 14:00 comes 15 hours after midnight.
+    times = pd.date_range("2026-10-24", "2026-10-27", freq="min", tz="Europe/Berlin")
+    rate = pd.Series(100.0, times)
+    rate[pd.Timestamp("2026-10-25 14:02", tz="Europe/Berlin")] = 15_000
+    top, _ = layer(plots.timeline(tls(rate=rate), ax), "tls")
+    assert ax.get_title("left") == "The peak day, 2026-10-25" and ax.get_xlim() == (0, 25)
+    assert len(top) <= 288 and top.max() == pytest.approx(564, abs=0.6)
+    assert ax.xaxis.get_major_formatter()(15, 0) == "14:00"
+
+
+def test_many_workloads_still_add_up(ax):
+    names = [f"w{n}" for n in range(6)]
+    work = [{"name": name, "workload": "tls", "rate": 2500} for name in names]
+    top, _ = layer(plots.timeline(zcap.plan({"workloads": work}), ax), "Other workloads")
+    np.testing.assert_allclose(top, 564, atol=0.6)
+
+
+def test_a_comparison_has_a_bar_for_each_case_and_the_cheapest_is_dark(ax):
+    plots.comparison(zcap.compare("tls", rate=15_000, protocol=["1.3", "1.2"]), ax)
+    newer, older = ax.patches
+    assert older.get_width() == pytest.approx(564, abs=0.6) and newer.get_width() > 700
+    assert sum(older.get_facecolor()) < sum(newer.get_facecolor())
+    assert "B: protocol=1.2. To buy: 8561-704, 3 accelerators" in [t.get_text() for t in ax.texts]
 
 
 def test_utilization_is_uncapped_and_breaks_at_a_gap(tmp_path, ax):
@@ -195,6 +250,8 @@ def test_cpc_picks_a_machine(tmp_path, ax):
         (plots.hardware, zcap.catalog, "columns of a sweep"),
         (plots.rmf, lambda: tls(rate=100, card_mode="none"), "uses no card"),
         (plots.latency, lambda: tls(cps=1, current_msu=900), "no room"),
+        (plots.rmf, lambda: tls(platform="linux"), "no card under z/OS"),
+        (plots.comparison, tls, "give what zcap.compare returns"),
         (plots.growth, tls, "no growth"),
         (plots.utilization, tls, "give what zcap.analyze returns"),
     ],

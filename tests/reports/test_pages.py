@@ -1,6 +1,7 @@
 """`--output FILE.html` and `--plot FILE`."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -31,45 +32,63 @@ def page(cli):
     return written
 
 
-def test_a_plans_page_has_all_that_a_signer_needs_and_stands_alone(page):
+def opening():
+    """Return the words that come before the first chart."""
+    html = Path("page.html").read_text("utf-8")
+    return " ".join(Parsed(html[: html.index("<img")]).text.split())
+
+
+def test_a_plans_page_opens_on_what_a_signer_needs_and_stands_alone(page):
     shown = page(*TLS)
-    wanted = ["Recommendation", "Failures", "Charts", "Assumed", "Sources", "Reproduce this page"]
-    names = [heading.partition(":")[0] for heading in shown.headings]
-    assert [name for name in names if name in wanted] == wanted
-    assert "4 CPs Model 8561-704" in shown.text and "3 accelerators" in shown.text
-    assert "564 MSU added Range 535 to 592" in shown.text
-    assert "3 features Crypto Express7S 3 in accelerator mode" in shown.text
+    for words in ("Order model 8561-704", "due Now", "564 MSU", "535 to 592", "How sure Measured"):
+        assert words in opening()
+    assert shown.text.count("Order model") == 1 and "CPs: 4 " in shown.charts[0]
     assert "IBM z15 Performance of Cryptographic Operations" in shown.text
-    assert len(shown.charts) == 3 and "CPs: 4 in this plan" in shown.charts[0]
+    # 15,000 handshakes over the 13,456 of one card are 1.11 cards, and three are ordered.
+    assert shown.row("One adapter lost")[1] == "yes, accelerators 56%"
     assert all(link.startswith("data:") for link in shown.links) and "script" not in shown.tags
     assert "url(" not in Path("page.html").read_text("utf-8")
 
 
-def test_one_workload_has_failure_cases(page):
-    # 15,000 handshakes over the 13,456 of one card are 1.11 cards, and three are ordered.
-    shown = page(*TLS)
-    assert shown.row("One adapter lost")[1] == "yes, accelerators 56%"
-    assert shown.row("One feature lost")[1] == "yes, accelerators 56%"
-    assert 'class="no"' not in Path("page.html").read_text("utf-8")
+def test_a_page_says_all_that_the_terminal_does(page, cli):
+    arguments = ("plan", EXAMPLES / "payments.toml", "--details")
+    on_page = " ".join(page(*arguments).text.split())
+    points = cli(*arguments, "--format", "markdown").out.replace("\\", "").splitlines()
+    points = [line[2:] for line in points if line.startswith("- ")]
+    assert len(points) > 20 and [point for point in points if point not in on_page] == []
 
 
-def test_a_storm_that_the_order_would_not_survive_has_its_cure_beside_the_order(page):
-    # With no session resumed, 40,000 a second fill 2.97 accelerators, and two are ordered.
-    shown = page(*TLS[:4], "40000", "--resumption", "95%", "--machine", "8561-776")
-    assert shown.row("Reconnect storm")[1] == "NO, accelerators 149%"
-    cure = "To survive a reconnect storm too, at up to 100% busy, add 1 accelerator."
-    assert shown.text.index(cure) < shown.text.index("76 CPs Model 8561-776 None to add")
+def test_load_over_time_and_growth_lead_with_their_charts_and_the_bill(page):
+    # One busy hour counts a quarter: 564 / 4 = 141 MSU, at 10 each.
+    shown = page(*TLS, "--hours", "10:00-11:00", "--growth", "10%", "--msu-price", "10")
+    day, months = shown.charts
+    assert "Four-hour average" in day and "Now: model 8561-704" in months
+    assert re.search("Added to the bill 141 MSU The work adds 1,4(09|10) a month", opening())
 
 
-def test_a_plan_that_cannot_be_met_says_so_first(page):
+def test_a_plan_that_cannot_be_met_says_so_first_and_dates_no_order(page):
     shown = page("plan", "--workload", "tls", "--rate", "5M", status=1)
-    assert shown.headings[0].startswith("CANNOT BE MET") and "Recommendation" not in shown.headings
-    assert "No model at this capacity level is big enough" in shown.text
+    assert shown.headings[0].startswith("CANNOT BE MET") and " due" not in opening()
+    assert "more processors than a z15 holds" in opening()
+
+
+def test_linux_has_no_word_of_zos_tools(page):
+    linux = ("--platform", "linux", "--hours", "08:00-18:00", "--growth", "9%")
+    shown = page(*TLS, *linux, "--details")
+    words = " ".join([shown.text, *shown.charts])
+    assert len(shown.charts) == 4 and "IFLs" in words
+    assert not any(word in words for word in ("RMF", "ICSF", "MSU"))
+
+
+def test_a_comparisons_page_opens_on_its_verdict_and_chart(page):
+    shown = page("compare", *TLS[1:], "--key-bits", "2048,4096")
+    assert shown.headings[0].startswith("Case A (key_bits=2048) costs least")
+    assert "To buy" not in opening() and "To buy: 8561-704" in shown.charts[0]
 
 
 def test_work_without_cards_has_no_rmf_chart_and_can_show_its_sums(page):
     operation = ("--operation", "aes-256-gcm", "--bytes", "4K", "--bytes-per-sec", "2GB/s")
-    shown = page("plan", "--workload", "operation", *operation, "--explain")
+    shown = page("plan", "--workload", "operation", *operation, "--details", "--explain")
     assert len(shown.charts) == 2 and not any("RMF" in chart for chart in shown.charts)
     assert shown.headings.count("Working") == shown.headings.count("Sources") == 1
 
@@ -79,13 +98,10 @@ def test_a_sites_page_keeps_names_as_text(page):
     tables = (f"[[workloads]]\nname = '{name}'\nrate = 2000\n" for name in names)
     top = "title = '</title><i>Shop'\nworkload = 'tls'\ngrowth = '30%'\n"
     Path("site.toml").write_text(top + "".join(tables), "utf-8")
-    shown = page("plan", "site.toml")
+    shown = page("plan", "site.toml", "--details")
     assert not shown.tags & {"script", "i"} and "</title><i>Shop" in shown.headings[0]
-    assert "Growth against" in shown.charts[0]
-    assert sum(heading.startswith("Failures") for heading in shown.headings) == 1
-    assert 'class="no"' not in Path("page.html").read_text("utf-8")
     for name in names:
-        assert shown.row(name) and name in shown.charts[-1]
+        assert shown.row(name) and any(name[:10] in chart for chart in shown.charts)
 
 
 def test_an_analysis_page_opens_with_the_advice(page):
@@ -100,7 +116,6 @@ def test_an_analysis_page_opens_with_the_advice(page):
         (("fit", EXAMPLES / "measurements.csv"), 2, "8,072,251"),
         (("predict", "rsa-2048-crt"), 0, "1,912"),
         (("catalog", "rsa-2048-crt"), 0, "15,232"),
-        (("compare", *TLS[1:], "--key-bits", "2048,4096"), 1, "8561-704"),
     ],
 )
 def test_any_result_can_be_a_page(page, arguments, charts, cell):

@@ -25,6 +25,7 @@ class PeakDay:
     other: Array  # today's load, less the workloads that are part of it
     existing: dict[str, Array]  # those workloads
     added: dict[str, Array]
+    msu_before: Array  # 0 if it is not in MSU
     four_hour_msu: Array | None  # None if it is not in MSU
 
 
@@ -60,6 +61,7 @@ def peak_day(plan: Plan, cpc: str) -> PeakDay:
         np.round(todays - sum(existing.values()), 9),
         existing,
         added,
+        np.nan_to_num(load.columns["msu_before"][kept]) * in_msu,
         load.columns["four_hour_msu"][firsts[1:] - 1] if in_msu else None,
     )
 

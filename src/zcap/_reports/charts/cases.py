@@ -113,9 +113,9 @@ def comparison(compared: Comparison, ax: Axes) -> None:
     ranked = compared.ranked()
     least = [index for costs, index in ranked if costs == ranked[0][0]]
     for at, (letter, case) in enumerate(zip(string.ascii_uppercase, compared.cases, strict=False)):
-        words = f"{letter}: {style.literal(label(case), 40)}"
+        words = f"{letter}: {style.literal(label(case), 64)}"
         if case.plan:
-            words += f". To buy: {style.literal(_bought(case.plan), 72)}"
+            words += f". To buy: {style.literal(_bought(case.plan), 96 - len(words))}"
             value, low, high = _cost(case.plan, bool(bills), billed)
             ax.barh(at, value, 0.4, **style.bar(style.NAVY if at in least else style.SKY))
             if low < high:

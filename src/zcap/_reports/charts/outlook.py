@@ -26,7 +26,9 @@ def timeline(plan: Plan, cpc: str, ax: Axes) -> None:
     hours, in_msu = day.edges_s / _HOUR_S, day.four_hour_msu is not None
     parts = day.existing | day.added
     largest = sorted(parts, key=lambda name: -parts[name].max())
-    named = largest if len(parts) <= len(_FILLS) else largest[:2]
+    named = (
+        largest if len(parts) <= len(_FILLS) else largest[: 2 if day.existing and day.added else 3]
+    )
     layers = []
     for group, note in ((day.existing, " (existing)"), (day.added, "")):
         layers += [(style.literal(name, 20) + note, group[name]) for name in group if name in named]
@@ -40,6 +42,9 @@ def timeline(plan: Plan, cpc: str, ax: Axes) -> None:
         look: style.Look = {**style.bar(fill, hatch), "edgecolor": style.GREY, "linewidth": 0}
         ax.stairs(top + values, hours, baseline=top, fill=True, label=label, **look)
         top = top + values
+    if day.existing and day.msu_before.any() and not np.allclose(day.msu_before, top):
+        look = {"color": style.INK, "linewidth": 0.7, "label": "Today's load in all"}
+        ax.stairs(day.msu_before, hours, baseline=None, **look)
     if day.four_hour_msu is not None and not np.isnan(day.four_hour_msu).all():
         ax.plot(hours[1:], day.four_hour_msu, label="Four-hour average", **style.line(0))
     whole = f"{number(load.capacity)} MSU" if in_msu else counted(load.capacity, load.engine)

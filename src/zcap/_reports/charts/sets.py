@@ -18,7 +18,8 @@ from zcap._results.plan import Plan
 if TYPE_CHECKING:
     import pandas as pd
 
-_HARDWARE = "A step just right of the upright line means that a little more work changes the order."
+_HARDWARE = "At each step to the right of the upright line, more work needs more hardware."
+_PURCHASES = "A purchase can be due below the dashed line, to keep a spare or survive a failure."
 _TIMERS = (
     "RMF's timers run while any request is on a card, and overlap, so they near 100 long before "
     "the card is full. The share of throughput says how full it is."
@@ -42,7 +43,8 @@ def of_outlook(plan: Plan) -> list[Chart]:
         if order.cpc in working and np.ptp(plan.over_time[order.cpc].used):
             charts.append(Chart(partial(outlook.timeline, plan, order.cpc)))
         if outlook.changes(plan, order.cpc):
-            charts.append(Chart(partial(outlook.growth, plan, order.cpc)))
+            caption = _PURCHASES * any(step.month for step in order.schedule)
+            charts.append(Chart(partial(outlook.growth, plan, order.cpc), caption))
     return charts
 
 

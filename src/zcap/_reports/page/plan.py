@@ -40,6 +40,9 @@ def plan_page(plan: Plan, details: bool = False, explain: bool = False) -> Page:
     several = len(plan.orders) > 1
     decisions = [Decision(o.cpc * several, answer.decision(plan, o)) for o in plan.orders]
     unmet = [Paragraph(each.message) for each in plan.warnings if each.code in plan.unmet_codes]
+    # One machine has no heading, and its points must not read as more of the guesses above them.
+    if not several and plan.guesses:
+        document[document.index(Paragraph(decisions[0].text))] = Heading("The order in detail")
     said = [*unmet, *map(Paragraph, [answer.how_sure(plan.basis), *(d.text for d in decisions)])]
     outlook, today = sets.of_outlook(plan), sets.of_today(plan)
     charts = [*outlook, *today]
