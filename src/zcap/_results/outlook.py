@@ -26,7 +26,7 @@ class PeakDay:
     existing: dict[str, Array]  # those workloads
     added: dict[str, Array]
     msu_before: Array  # 0 if it is not in MSU
-    four_hour_msu: Array | None  # None if it is not in MSU
+    four_hour_msu: Array | None  # at each edge; None if it is not in MSU
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ def peak_day(plan: Plan, cpc: str) -> PeakDay:
     share = np.minimum(ratio(todays, sum(parts.values(), 0 * todays), 1), 1)
     existing = {name: part * share for name, part in parts.items()}
     in_msu = not np.isnan(load.columns["msu_used"]).any() and load.engine == "cp"
+    average = load.columns["four_hour_msu"]
+    average = np.append(np.nan if timeline.dated else average[-1], average)
     return PeakDay(
         timeline.label(top)[:10] if timeline.dated else None,
         timeline.clock_s[within[0]] % DAY_S + (firsts - within[0]) * timeline.step_s,
@@ -62,7 +64,7 @@ def peak_day(plan: Plan, cpc: str) -> PeakDay:
         existing,
         added,
         np.nan_to_num(load.columns["msu_before"][kept]) * in_msu,
-        load.columns["four_hour_msu"][firsts[1:] - 1] if in_msu else None,
+        average[firsts] if in_msu else None,
     )
 
 

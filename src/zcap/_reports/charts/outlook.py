@@ -46,7 +46,7 @@ def timeline(plan: Plan, cpc: str, ax: Axes) -> None:
         look = {"color": style.INK, "linewidth": 0.7, "label": "Today's load in all"}
         ax.stairs(day.msu_before, hours, baseline=None, **look)
     if day.four_hour_msu is not None and not np.isnan(day.four_hour_msu).all():
-        ax.plot(hours[1:], day.four_hour_msu, label="Four-hour average", **style.line(0))
+        ax.plot(hours, day.four_hour_msu, label="Four-hour average", **style.line(0))
     whole = f"{number(load.capacity)} MSU" if in_msu else counted(load.capacity, load.engine)
     target = load.target * load.capacity
     style.level(ax, target, f"Target, {load.target:.0%} of {whole}", dashed=True)
@@ -57,6 +57,7 @@ def timeline(plan: Plan, cpc: str, ax: Axes) -> None:
     def clock(hour: float, _: object) -> str:
         at = max(int(np.searchsorted(hours[:-1], hour, side="right")) - 1, 0)
         minutes = round((day.clock_s[at] / _HOUR_S + hour - hours[at]) * 60)
+        minutes -= 1440 * (minutes > 1440)
         return f"{minutes // 60:02}:{minutes % 60:02}"
 
     ax.set_xlim(hours[0], hours[-1])

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _HARDWARE = "At each step to the right of the upright line, more work needs more hardware."
-_PURCHASES = "A purchase can be due below the dashed line, to keep a spare or survive a failure."
+_PURCHASES = "Spares and failures can call for a purchase below the dashed line."
 _TIMERS = (
     "RMF's timers run while any request is on a card, and overlap, so they near 100 long before "
     "the card is full. The share of throughput says how full it is."

@@ -77,10 +77,11 @@ def dress(ax: Axes, title: str, x: str, y: str) -> None:
 
 
 def legend(ax: Axes, columns: int = 1, loc: Any = "upper left") -> None:
-    drawn = ax.legend(
-        loc=loc, ncols=columns, fontsize=8.5, columnspacing=1, framealpha=0.9, edgecolor="none"
-    )
-    drawn.set_in_layout(False)  # a long name must not squeeze the plot
+    """Name the series, in type small enough to fit across the plot."""
+    look: Look = {"loc": loc, "ncols": columns, "columnspacing": 1, "edgecolor": "none"}
+    width = ax.legend(fontsize=8.5, **look).get_window_extent().width
+    size = 8.5 * min(1.04 * ax.bbox.width / width, 1)
+    ax.legend(fontsize=size, framealpha=0.9, **look).set_in_layout(False)
 
 
 def room_for_legend(ax: Axes, highest: float, columns: int, log_from: float = 0) -> None:
