@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from zcap._api.analysis import analyze
     from zcap._api.comparing import compare
     from zcap._api.discovery import discover
+    from zcap._api.export import export
     from zcap._api.fitting import fit
     from zcap._api.planning import plan
     from zcap._api.published import catalog, model
@@ -33,6 +34,7 @@ __all__ = [
     "catalog",
     "compare",
     "discover",
+    "export",
     "fit",
     "model",
     "plan",
@@ -45,6 +47,7 @@ _HOMES = {
     "catalog": "published",
     "compare": "comparing",
     "discover": "discovery",
+    "export": "export",
     "fit": "fitting",
     "model": "published",
     "plan": "planning",

@@ -9,7 +9,6 @@ import pytest
 from places import EXAMPLES
 
 import zcap
-from zcap._api.export import export_models
 
 
 def time_us(row, length, end=""):
@@ -35,7 +34,7 @@ def plan_of(row, length, **more):
 
 @pytest.fixture(scope="module")
 def rows():
-    return export_models().workloads
+    return zcap.export().workloads
 
 
 def test_each_unit_costs_what_its_plan_does(rows):
@@ -91,7 +90,7 @@ def test_an_unknown_table_is_refused(cli):
 def test_a_profile_changes_the_rows_as_it_does_a_plan(monkeypatch):
     monkeypatch.setattr("zcap._results.unit_costs.rated_machines", lambda: ["z16"])
     for file, workload in (("own-tls.csv", "tls"), ("own-mq.csv", "mq-ams")):
-        found = export_models(EXAMPLES / file).workloads
+        found = zcap.export(profile=EXAMPLES / file).workloads
         row = next(row for row in found if row["workload"] == workload and row["from_profile"])
         length = row["max_bytes"] // 2
         plan = plan_of(row, length, profile=EXAMPLES / file)

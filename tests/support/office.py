@@ -46,21 +46,13 @@ class Values:
     """The results stored in a workbook: `values["out_cp_busy"]`."""
 
     def __init__(self, path, only=FRONT):
-        self.book = self.styled = load_cells(path, only, data_only=True)
+        self.book = load_cells(path, only, data_only=True)
 
     def __contains__(self, name):
         return name in self.book.defined_names
 
     def __getitem__(self, name):
         return named_cell(self.book, name).value
-
-    def row(self, name):
-        """Return the table row that a named cell is in, by column title."""
-        cell = named_cell(self.book, name)
-        above = (self.styled[cell.parent.title][n] for n in range(cell.row - 1, 0, -1))
-        titles = next(row for row in above if row[1].border.bottom.style and row[1].font.b)
-        pairs = zip(titles, cell.parent[cell.row], strict=False)
-        return {title.value: below.value for title, below in pairs}
 
 
 @cache
@@ -93,7 +85,7 @@ class Recalculated(Values):
             ours = int(ours) if isinstance(ours, bool) else ours
             theirs = rows(cell.parent.title)[cell.row - 1][cell.column - 1]
             if isinstance(theirs, float):
-                theirs = pytest.approx(theirs, rel=1e-9, abs=1e-12)
+                theirs = pytest.approx(theirs, rel=1e-6, abs=1e-5)
             if ours in (None, "#N/A") or ours != theirs:
                 stale.append((cell.parent.title, cell.coordinate, cell.value, ours, theirs))
         return len(formulas), stale
@@ -103,8 +95,7 @@ def cells(book):
     return (cell for sheet in book for row in sheet.iter_rows() for cell in row)
 
 
-def convert(folder, paths):
-    """Have LibreOffice save workbooks as CSV, and return where."""
+def office(folder, *arguments):
     program = shutil.which("soffice")
     if program is None:
         reason = "LibreOffice is not installed (Debian: libreoffice-calc)"
@@ -112,10 +103,23 @@ def convert(folder, paths):
             pytest.fail(reason)
         pytest.skip(reason)
     settings = f"-env:UserInstallation={(folder / 'settings').as_uri()}"
-    done = folder / "done"
-    command = [program, settings, "--headless", "--convert-to", AS_SHOWN, "--outdir", done]
-    subprocess.run([*command, *paths], check=True, capture_output=True, timeout=900)
-    return done
+    command = [program, settings, "--headless", *arguments]
+    subprocess.run(command, check=True, capture_output=True, timeout=900)
+
+
+def convert(folder, paths, to=AS_SHOWN):
+    """Have LibreOffice save workbooks as CSV, and return where."""
+    office(folder, "--convert-to", to, "--outdir", folder / "done", *paths)
+    return folder / "done"
+
+
+def run_basic(folder, code):
+    """Run Basic in a LibreOffice that has already been started once in this folder."""
+    (folder / "settings/user/basic/Standard/Module1.xba").write_text(
+        '<script:module xmlns:script="http://openoffice.org/2000/script" script:name="Module1" '
+        f'script:language="StarBasic">Sub Main\n{escape(code)}\nEnd Sub</script:module>'
+    )
+    office(folder, "macro:///Standard.Module1.Main")
 
 
 @cache

@@ -1,16 +1,15 @@
 """Every fitted model, and the cost of each usual workload, as flat records, for `zcap export`."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from zcap._catalog import catalog
 from zcap._catalog.machines import DEFAULT_MACHINE, ratings
 from zcap._catalog.measurement import HOST_KEYS, SERIES_FIELDS, Measurement, trusted
 from zcap._catalog.published import citation
 from zcap._catalog.select import preferred_first
-from zcap._errors import InputError
+from zcap._errors import InputError, suggest
 from zcap._models.cost import (
     Model,
     basis_of,
@@ -24,6 +23,9 @@ from zcap._models.prediction import doubts, standing
 from zcap._models.scaling import scaling_of
 from zcap._results.unit_costs import capacity_rows, unit_rows
 from zcap._workloads.mq_figures import RECORD_BYTES
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMULA = (
     "setup_us + bytes*ns_per_byte/1000 + IF(knee_bytes>0, "
@@ -39,7 +41,7 @@ WORKLOAD_FORMULA = (
 TABLES = ("models", "workloads", "capacity")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Export:
     """The models in the order of their operations' names, and the tables beside them."""
 
@@ -57,7 +59,17 @@ class Export:
     def capacity(self) -> list[dict[str, Any]]:
         return capacity_rows()
 
+    def __repr__(self) -> str:
+        return f"<Export: to_frame() takes {', '.join(TABLES)}>"
+
+    def to_frame(self, table: str = "models") -> "pd.DataFrame":
+        """Return one table: models, workloads or capacity."""
+        import pandas as pd
+
+        return pd.DataFrame(getattr(self, table_named(table)))
+
     def to_dict(self) -> dict[str, Any]:
+        """Return what `zcap export --format json` prints."""
         return {
             "format_version": 1,
             "time_us_formula": FORMULA,
@@ -68,10 +80,17 @@ class Export:
         }
 
 
-def export_models(
-    profile: str | os.PathLike[str] | None = None, encoding: str | None = None
-) -> Export:
-    """Fit every series of the catalog and of a profile, whose series come first."""
+def table_named(name: str) -> str:
+    if (chosen := str(name).lower()) not in TABLES:
+        raise InputError(f"The table {name} is unknown; {suggest(chosen, TABLES)}")
+    return chosen
+
+
+def export(*, profile: Any = None, encoding: str | None = None) -> Export:
+    """Return the cost models as flat tables, as in `export().to_frame("workloads")`.
+
+    `profile` is a file or a fit of your own measurements, which then come first.
+    """
     own, notes = ((), []) if profile is None else _own_rows(profile, encoding)
     records = []
     for name in sorted({*catalog.operation_names(), *(row.operation.lower() for row in own)}):
@@ -95,9 +114,7 @@ def _published(name: str) -> list[Model]:
     return [model for model in models if basis_of(model) != "assumed"]
 
 
-def _own_rows(
-    profile: str | os.PathLike[str], encoding: str | None
-) -> tuple[tuple[Measurement, ...], list[str]]:
+def _own_rows(profile: Any, encoding: str | None) -> tuple[tuple[Measurement, ...], list[str]]:
     from zcap._api.profiles import load_profile
 
     rows = load_profile(profile, encoding)
@@ -105,7 +122,7 @@ def _own_rows(
     why = "flagged emulated or swamped, and say nothing of the hardware"
     if not usable:
         raise InputError(
-            f"All rows of --profile {profile} are {why}; measure again on IBM Z, or leave it out."
+            f"All rows of the profile are {why}; measure again on IBM Z, or leave it out."
         )
     left_out = len(rows) - len(usable)
     return usable, [f"Left out {left_out:,} of the profile's rows: they are {why}."] * bool(

@@ -1,5 +1,6 @@
 """`zcap compare`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -54,10 +55,17 @@ def command(
     given, others = expand(options), [_changes(text) for text in vs or ()]
     with progress("Sizing"):
         comparison = compare_cases(file or given.pop("workload", None), given, others)
+
+    def write_workbook(path: Path) -> None:
+        from zcap._reports.workbook.documents import write_comparison
+
+        write_comparison(result.document(), result.table(), path)
+
     result = Result(
         document=lambda: comparison_document(comparison, details),
         data=comparison.to_dict,
         table=lambda: Table.from_records(comparison.records()),
+        writers={".xlsx": write_workbook},
         charts=lambda: chart_sets().of_comparison(comparison),
         context=context,
         notes=input_warnings(case.plan for case in comparison.cases if case.plan),

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from zcap._cli.output import EncodingOption, FormatOption, OutputOption, Result, emit, note
-from zcap._errors import InputError, suggest
 
 
 def command(
@@ -41,26 +40,24 @@ def command(
       zcap export --table workloads --output workloads.csv
       zcap export --profile site.json --format json
     """
-    from zcap._api.export import TABLES, export_models
+    from zcap._api.export import export, table_named
     from zcap._reports.document import Table
     from zcap._reports.export import export_document
 
-    if (chosen := table.lower()) not in TABLES:
-        raise InputError(f"--table {table} is unknown; {suggest(chosen, TABLES)}")
-    export = export_models(profile, encoding)
+    chosen, tables = table_named(table), export(profile=profile, encoding=encoding)
 
     def write_workbook(path: Path) -> None:
         from zcap._reports.workbook.models import write_models
 
-        write_models(export, path)
+        write_models(tables, path)
 
     result = Result(
-        document=lambda: export_document(export, chosen),
-        data=export.to_dict,
-        table=lambda: Table.from_records(getattr(export, chosen)),
+        document=lambda: export_document(tables, chosen),
+        data=tables.to_dict,
+        table=lambda: Table.from_records(getattr(tables, chosen)),
         writers={".xlsx": write_workbook},
         context=context,
     )
     emit(result, format_name, output)
-    for line in export.notes:
+    for line in tables.notes:
         note(line)

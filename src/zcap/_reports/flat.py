@@ -72,15 +72,20 @@ def write_xlsx(table: Table, path: Path) -> None:
     if len(table.rows) >= _SHEET_ROWS:
         raise InputError(f"{len(table.rows):,} rows do not fit in a worksheet; write a .csv file.")
     with new_workbook(path, in_memory=len(table.rows) < _ROWS_IN_MEMORY) as book:
-        sheet = book.add_worksheet("zcap")
-        bold = book.add_format({"bold": True})
-        for column, title in enumerate(table.columns):
-            sheet.write_string(0, column, title, bold)
-        for index, row in enumerate(table.rows, start=1):
-            for column, value in enumerate(map(_joined, row)):
-                if isinstance(value, str):
-                    sheet.write_string(index, column, value)
-                elif value is not None and value == value:
-                    sheet.write(index, column, value)
-        sheet.freeze_panes(1, 0)
-        sheet.autofit()
+        add_table_sheet(book, table)
+
+
+def add_table_sheet(book: Any, table: Table) -> Any:
+    sheet = book.add_worksheet("zcap")
+    bold = book.add_format({"bold": True})
+    for column, title in enumerate(table.columns):
+        sheet.write_string(0, column, title, bold)
+    for index, row in enumerate(table.rows, start=1):
+        for column, value in enumerate(map(_joined, row)):
+            if isinstance(value, str):
+                sheet.write_string(index, column, value)
+            elif value is not None and value == value:
+                sheet.write(index, column, value)
+    sheet.freeze_panes(1, 0)
+    sheet.autofit()
+    return sheet

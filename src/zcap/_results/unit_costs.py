@@ -19,7 +19,7 @@ from zcap._errors import InputError
 from zcap._inputs.keys import parse_options
 from zcap._inputs.request import build_request
 from zcap._models.estimate import BASES, US_PER_S, Numbers
-from zcap._results.usual_units import UNITS, Unit
+from zcap._results.usual_units import Unit, all_units
 from zcap._sizing.costing import Costing, costing_of
 from zcap._workloads.demand import NOTHING, Demand
 from zcap._workloads.mq_figures import records_in
@@ -28,6 +28,7 @@ from zcap._workloads.routing import ACCELERATOR, COPROCESSOR, Routing
 ENDS = ("", "_low", "_high")  # of the names of a figure and of its range
 MODES = (ACCELERATOR, COPROCESSOR)
 TERMS = ("cp_us", "record_us", "ns_per_byte")
+TIMERS = {f"{op}-{bits}": f"{op}_{bits}_us" for op in ("me", "crt") for bits in (2048, 4096)}
 # A band ends at one of these. They hold each length at which a model bends, and MQ's longest.
 _EDGES = (0, *(1024 * k for k in (1, 2, 4, 8, 16, 32, 64, 256, 1024, 4096, 16384, 102400)))
 _LENGTHS = np.concatenate([np.linspace(a + 1, b, 4).round() for a, b in pairwise(_EDGES)])
@@ -68,7 +69,7 @@ def capacity_rows() -> list[dict[str, Any]]:
 def unit_rows(profile: tuple[Measurement, ...] = ()) -> tuple[list[dict[str, Any]], list[str]]:
     """Return the rows, and why the profile leaves any unit without one."""
     rows, refused = list[dict[str, Any]](), []
-    for unit, name in product(UNITS, rated_machines()):
+    for unit, name in product(all_units(), rated_machines()):
         try:
             rows += _rows(unit, name, profile)
         except InputError as error:
@@ -84,10 +85,17 @@ def _rows(unit: Unit, name: str, profile: Sequence[Measurement]) -> Iterator[dic
     except InputError:
         return  # that machine has no figure for it
 
-    def load_at(length: Numbers | None) -> Costing:
-        sized = {} if length is None else {"message_size": length}
-        workload = request.workload.changed(**sized)
-        return costing_of(replace(request, workload=workload, costings={}), Routing())
+    routing = Routing.among(MODES) if "accelerators" in given else Routing()
+    if (
+        routing.present
+        and costing_of(request, routing).modes == costing_of(request, Routing()).modes
+    ):
+        return  # accelerators change nothing
+
+    def load_at(length: Numbers | None, **changes: Numbers) -> Costing:
+        changes |= {} if length is None else {"message_size": length}
+        workload = request.workload.changed(**changes)
+        return costing_of(replace(request, workload=workload, costings={}), routing)
 
     lengths: list[Any] = [_LENGTHS if unit.has_length else None]
     # Which of a profile's figures for whole messages fits can depend on the length.
@@ -103,6 +111,13 @@ def _rows(unit: Unit, name: str, profile: Sequence[Measurement]) -> Iterator[dic
         for mode, share in cards.items()
         for end, figure in zip(ENDS, (share.value, share.low, share.high), strict=True)
     }
+    timers = demand.timers(ACCELERATOR)
+    more: dict[str, Any] = {f"resumed_us{end}": 0.0 for end in ENDS} | {"resumed_basis": None}
+    if unit.demand == "handshakes":
+        resumed = load_at(None, resumption=1.0).demands[0].cp_us
+        figures = *map(_plain, (resumed.value, resumed.low, resumed.high)), BASES[int(resumed.rank)]
+        more = dict(zip(more, figures, strict=True))
+    more |= {column: _plain(timers.get(timer, (0, 0))[1]) for timer, column in TIMERS.items()}
     always = (d for d in load.demands if d.follows is None and COPROCESSOR in d.share_us)
     standing = sum(d.rate * d.share_us[COPROCESSOR].value / US_PER_S for d in always)
     steps = [step for load in loads for step in load.derivation.steps.values()]
@@ -134,6 +149,7 @@ def _rows(unit: Unit, name: str, profile: Sequence[Measurement]) -> Iterator[dic
             "from_profile": any(row.source in keys for row in profile),
             "options": " ".join(_flag(*option) for option in unit.options.items()),
             "sources": "; ".join(keys),
+            **more,
         }
 
 

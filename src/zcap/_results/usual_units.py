@@ -1,7 +1,7 @@
 """The units of work that `zcap export` prices: each workload with its usual options."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from zcap._workloads.mq_figures import HEADER_BYTES
@@ -109,3 +109,21 @@ def _dataset() -> list[Unit]:
 
 
 UNITS = (*_tls(), *_mq_channel(), *_mq_ams(), *_dataset())
+LINUX, BESIDE_ACCELERATORS = ", Linux", ", beside accelerators"  # added to a name
+
+
+def all_units() -> list[Unit]:
+    """Return each unit, then those on Linux, then those whose work accelerators would draw."""
+    on_zos = [unit for unit in UNITS if "platform" not in unit.options]
+
+    def variants(units: list[Unit], words: str, **options: Any) -> list[Unit]:
+        return [replace(x, name=x.name + words, options={**x.options, **options}) for x in units]
+
+    speak_tls = [unit for unit in on_zos if unit.options["workload"] in ("tls", "mq-channel")]
+    signing = [unit for unit in speak_tls if unit.demand == "handshakes"]
+    found = [
+        *UNITS,
+        *variants(speak_tls, LINUX, platform="linux"),
+        *variants(signing, BESIDE_ACCELERATORS, accelerators=1, coprocessors=1),
+    ]
+    return list({unit.name: unit for unit in found}.values())

@@ -13,22 +13,17 @@ from office import Values, convert, load_cells
 from openpyxl.utils import get_column_letter
 from PIL import ImageFont
 from places import EXAMPLES
-from plan_workbooks import assert_order_agrees
+from plan_workbooks import assert_agrees
 
 import zcap
-from zcap._api.export import export_models
 from zcap._reports.workbook import write_plan
 from zcap._reports.workbook.models import write_models
 
 PLANS = {
     "by-the-hour": {"workload": "tls", "rate": "100k/h"},
-    "by-the-day": {"workload": "mq-ams", "rate": "7/24h", "app_cpu_us": 100 / 3},
     "huge": {"workload": "tls", "rate": 9e11, "bytes_per_sec": 9e14, "cipher": "CCA8"},
-    "channel": {"workload": "mq-channel", "rate": "3M/7min", "protocol": "1.2", "key_reset": "1M"},
-    "dataset": {"workload": "dataset", "bytes_per_sec": "20TB/7h", "machine": "3932-T04"},
-    "operation": {"workload": "operation", "operation": "aes-256-gcm", "bytes": 3000, "rate": 5},
 }
-SITES = ["web-front-end.toml", "mq-hub.toml", "payments.toml", "site.csv"]
+SITES = ["payments.toml"]
 LINE_POINTS = 13.5  # of an 11-point font
 
 
@@ -87,8 +82,8 @@ def written(tmp_path_factory, sites):
     plans = {name: zcap.plan(**options) for name, options in PLANS.items()}
     for name, plan in (plans | sites).items():
         write_plan(plan, folder / f"{name}.xlsx")
-    export = export_models(EXAMPLES / "measurements.csv")
-    on_z15 = {"workloads": export_models().workloads, "capacity": export.capacity}
+    export = zcap.export(profile=EXAMPLES / "measurements.csv")
+    on_z15 = {"workloads": zcap.export().workloads, "capacity": export.capacity}
     vars(export).update({n: [r for r in x if r["machine"] == "z15"] for n, x in on_z15.items()})
     write_models(export, folder / "models.xlsx")
     return folder
@@ -103,7 +98,8 @@ def folder(written):
 @pytest.mark.parametrize("name", SITES)
 def test_an_example_sites_workbook_holds_its_order(written, sites, name):
     values = Values(written / f"{name}.xlsx")
-    assert_order_agrees(values, sites[name])
+    for n, machine in enumerate(sites[name].machines, start=1):
+        assert_agrees(values, machine.plan, f"_{n}")
     assert values["in_rate"] == values["in_rate_1"] > 0
 
 

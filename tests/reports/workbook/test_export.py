@@ -7,11 +7,12 @@ import math
 from dataclasses import replace
 
 import pytest
-from office import Values, cells, load_cells, named_cell, recalculate
+from office import Values, cells, load_cells, named_cell, recalculate, run_basic
 from places import ROOT
+from plan_workbooks import assert_agrees
 
 import zcap
-from zcap._api.export import FORMULA, WORKLOAD_FORMULA, export_models
+from zcap._api.export import FORMULA, WORKLOAD_FORMULA
 from zcap._reports.workbook.models import pasteable, write_models
 
 CONTEXT = ["machine", "platform", "device", "interface", "key_mode", "jobs", "cards"]
@@ -39,97 +40,98 @@ WRONG = [
     {"in_rate": "fast"},
 ]
 TLS, AMS = {"workload": "tls"}, {"workload": "mq-ams"}
-# A machine's entries, and its lines: unit, rate, bytes, and the same work as a site's workload.
+ENDS = ("", "_low", "_high")
+SEND = "TLS send, AES-256-GCM, TLS 1.3"
+RSA, TLS13 = "TLS 1.2 RSA exchange connection, RSA 2048", "TLS 1.3 connection, RSA 2048"
+# A machine's entries, and its lines: a unit, its entries, and the same work in a site.
 SIZED = [
     (
         {"machine": "z15"},
-        [("TLS 1.2 RSA exchange connection, RSA 2048", 15_000, None, TLS | {"rate": 15_000})],
+        [
+            (f"{RSA}, client certificate", {"rate": 9000}, TLS | {"client_auth": True}),
+            (TLS13, {"rate": 5000, "resumption": 0.4}, TLS | {"protocol": "1.3"}),
+        ],
     ),
     (
-        {"machine": "z16", "capacity": "5xx", "current_msu": 900, "spares": 2},
+        {"machine": "3931-508", "current_msu": 600, "spares": 2},
         [
-            (
-                "TLS 1.3 connection, RSA 4096",
-                3000,
-                None,
-                TLS | {"rate": 4000, "resumption": 0.25, "protocol": "1.3", "key_bits": 4096},
-            ),
-            ("TLS 1.3 connection, resumed", 1000, None, None),
-            (
-                "TLS send, AES-256-CBC, TLS 1.2",
-                5000,
-                20_000,
-                TLS | {"bytes_per_sec": 1e8, "message_size": 20_000, "cipher": "C028"},
-            ),
+            (TLS13, {"rate": 4000, "resumption": 0.25}, TLS | {"protocol": "1.3"}),
+            (SEND, {"mb_per_sec": 100, "bytes": 20_000}, TLS | {"cipher": "1302"}),
             (
                 "MQ channel message, AES-256-GCM, TLS 1.3",
-                9000,
-                16_384,
-                {"workload": "mq-channel", "rate": 9000, "message_size": "16K"},
-            ),
-            (
-                "MQ AMS message, Integrity, RSA 2048",
-                70,
-                3e6,
-                AMS | {"rate": 70, "message_size": 3_000_000, "policy": "integrity"},
+                {"rate": 9000, "bytes": 16_384},
+                {"workload": "mq-channel"},
             ),
         ],
     ),
     (
         {"machine": "z14-zr1", "capacity": "Txx", "target_utilization": 0.5},
         [
-            ("Data set MB, secure keys", 900, None, {"workload": "dataset", "bytes_per_sec": 9e8}),
+            ("Data set MB, secure keys", {"mb_per_sec": 900}, {"workload": "dataset"}),
             (
-                "TLS 1.2 RSA exchange connection, RSA 2048, Linux",
-                8000,
-                None,
-                TLS | {"rate": 8000, "platform": "linux"},
+                "MQ AMS message, Integrity, RSA 2048",
+                {"rate": 70, "bytes": 3_000_000},
+                AMS | {"policy": "integrity"},
             ),
         ],
     ),
     (
         {"machine": "z14-zr1"},
-        [("MQ AMS message, Privacy, RSA 4096", 1e6, 2048, AMS | {"rate": 1e6, "key_bits": 4096})],
+        [
+            (
+                "MQ AMS message, Privacy, RSA 4096",
+                {"rate": 1e6, "bytes": 2048},
+                AMS | {"key_bits": 4096},
+            )
+        ],
     ),
     (
-        {"machine": "z15", "capacity": "4xx"},
-        [("TLS 1.2 RSA exchange connection, RSA 2048", 900, None, TLS | {"rate": 900})],
+        {"machine": "z16", "platform": "linux", "current_ifls": 3},
+        [
+            (TLS13, {"rate": 20_000, "resumption": 0.5}, TLS | {"protocol": "1.3"}),
+            (f"{RSA}, Linux", {"rate": 900}, TLS),
+            (SEND, {"mb_per_sec": 300, "bytes": 4096}, TLS | {"cipher": "1302"}),
+        ],
+    ),
+    (
+        {"machine": "z15"},
+        [
+            (TLS13, {"rate": 50}, TLS | {"protocol": "1.3"}),
+            (f"{RSA}, Linux", {"rate": 9000}, TLS | {"platform": "linux"}),
+        ],
     ),
 ]
-SEND = "TLS send, AES-256-GCM, TLS 1.3"
 WRONG_LINES = [
-    ({}, [("TLS*", 1, None)], "give a unit from the list"),
-    ({}, [(SEND, None, 100)], "give the units a second"),
-    ({}, [(SEND, 1, None)], "give the bytes"),
-    ({}, [("Data set MB, clear keys", 1, 100)], "leave the bytes empty"),
-    ({"machine": "z14-zr1"}, [(SEND, 1, 100)], "this machine has no figure"),
+    ({}, "TLS*", {"rate": 1}, "give a unit from the list"),
+    ({}, SEND, {"rate": 1, "mb_per_sec": 1, "bytes": 100}, "give the units a second, or else MB"),
+    ({}, SEND, {"rate": 1}, "give the bytes"),
+    ({}, SEND, {"rate": 1, "bytes": 9, "resumption": 0.5}, "only a connection resumes"),
+    ({"platform": "linux"}, "Data set MB, secure keys", {"rate": 1}, "this machine has no figure"),
 ]
 
 
 def workload_entries(machine, lines):
     entries = {f"in_{name}": value for name, value in machine.items()}
-    for n, line in enumerate([*lines, (None, None, None)], start=1):
-        names = (f"in_unit_{n}", f"in_unit_rate_{n}", f"in_unit_bytes_{n}")
-        entries |= zip(names, line, strict=True)
+    for n, (unit, own, *_) in enumerate([*lines, (None, {})], start=1):
+        entries[f"in_unit_{n}"] = unit
+        entries |= {f"in_unit_{x}_{n}": v for x, v in ({"rate": None, "bytes": None} | own).items()}
     return entries
 
 
 def cut_down(export):
     """Cut the long tables down, as every edited copy is saved and loaded whole."""
-    kept = {("z15", "7xx"), ("z15", "4xx"), ("z16", "7xx"), ("z16", "5xx")}
-    kept |= {("z14-zr1", "Zxx"), ("z14-zr1", "Txx")}
-    names = {SEND, "TLS 1.3 connection, RSA 2048", "Data set MB, clear keys"}
-    names |= {line[0] for _, lines in SIZED for line in lines}
+    machines = {"z15", "z16", "z14-zr1"}
+    names = tuple(line[0].removesuffix(", Linux") for _, lines in SIZED for line in lines)
     operations = {"aes-256-gcm", *(name.lower() for name, _ in ASKED)}
     models = [m for m in export.models if m["from_profile"] or m["operation"] in operations]
     small = replace(export, models=models)
     vars(small).update(
         workloads=[
-            r for r in export.workloads if r["name"] in names and r["machine"] in dict(kept)
+            r
+            for r in zcap.export().workloads
+            if r["name"].startswith(names) and r["machine"] in machines
         ],
-        capacity=[
-            r for r in export.capacity if (r["machine"], r["capacity"]) in kept and r["cps"] < 40
-        ],
+        capacity=[r for r in export.capacity if r["machine"] in machines and r["cps"] < 17],
     )
     return small
 
@@ -159,7 +161,7 @@ def documented_time_us(model, length):
 
 @pytest.fixture(scope="module")
 def models():
-    return export_models().models
+    return zcap.export().models
 
 
 @pytest.fixture
@@ -182,6 +184,14 @@ def test_the_formula_gives_back_every_published_rate(models):
     rest = {(m["operation"], m["basis"]) for key, m in by_series.items() if key not in used}
     assert rest == {("sha-1", "scaled"), ("sha-256", "scaled")}
     assert len(by_series) == len(models)
+
+
+def test_the_tables_are_frames_in_python():
+    export = zcap.export()
+    assert export.to_frame("capacity").set_index("model").loc["3906-401", "msu"] == 32
+    assert list(export.to_frame()["operation"]) == [row["operation"] for row in export.models]
+    with pytest.raises(zcap.InputError, match="workloads"):
+        export.to_frame("workload")
 
 
 def test_the_docs_give_the_formula_that_is_exported():
@@ -211,13 +221,13 @@ def test_the_listing_fits_80_columns(cli, table, text):
 
 
 def test_a_profiles_models_come_first_and_emulated_rows_stay_out(cli, profile):
-    run = cli("export", "--profile", profile, "--format", "json")
-    own = [model for model in run.json["models"] if model["from_profile"]]
+    export = zcap.export(profile=profile)
+    own = [model for model in export.models if model["from_profile"]]
     assert [(m["operation"], m["preference"]) for m in own] == [("=1+1", 1), ("aes-256-gcm", 1)]
     assert [own[0]["setup_us"], own[1]["setup_us"], own[1]["ns_per_byte"]] == pytest.approx(
         [1000, 2, 1]
     )
-    assert "Left out 1 of the profile's rows" in run.err
+    assert "Left out 1 of the profile's rows" in cli("export", "--profile", profile).err
 
 
 def test_a_profile_with_nothing_usable_is_refused(cli, profile):
@@ -235,7 +245,7 @@ def test_the_profile_is_never_written_over(cli, profile):
 
 def test_a_users_text_stays_text(cli, profile, tmp_path):
     assert "\n'=1+1," in cli("export", "--profile", profile, "--format", "csv").out
-    write_models(cut_down(export_models(profile)), tmp_path / "m.xlsx")
+    write_models(cut_down(zcap.export(profile=profile)), tmp_path / "m.xlsx")
     book = load_cells(tmp_path / "m.xlsx")
     assert [cell.data_type for cell in cells(book) if cell.value == "=1+1"] == ["s", "s"]
     assert Values(tmp_path / "m.xlsx")["out_time_us"] == pytest.approx(2 + 16.384)
@@ -255,12 +265,15 @@ def recalculated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     (folder / "own.csv").write_text(OWN.replace("=1+1", "own-mac"), encoding="utf-8")
     path = folder / "models.xlsx"
-    write_models(cut_down(export_models(folder / "own.csv")), path)
+    write_models(cut_down(zcap.export(profile=folder / "own.csv")), path)
     edits = {key: {"in_operation": key[0], "in_bytes": key[1], "in_rate": 30_000} for key in ASKED}
     # The workloads have their own entries, so they ride along.
     for key, (machine, lines) in zip(ASKED, SIZED, strict=False):
-        edits[key] |= workload_entries(machine, [line[:3] for line in lines])
-    edits |= {n: wrong | workload_entries(*WRONG_LINES[n][:2]) for n, wrong in enumerate(WRONG)}
+        edits[key] |= workload_entries(machine, lines)
+    edits |= {
+        n: WRONG[n] | workload_entries(machine, [line])
+        for n, (machine, *line) in enumerate(WRONG_LINES)
+    }
     edits |= {
         "as written": {},
         "another length": {"in_operation": "own-mac"},
@@ -320,43 +333,71 @@ def test_a_wrong_entry_shows_errors(recalculated, number):
 
 
 @pytest.mark.parametrize("number", range(len(SIZED)))
-def test_the_calculator_sizes_workloads_as_plan_does(recalculated, tmp_path, number):
+def test_the_calculator_sizes_workloads_as_plan_does(recalculated, number):
     (machine, lines), values = SIZED[number], recalculated[ASKED[number]]
-    work = [line[3] for line in lines if line[3]]
-    # Each line is routed as a plan of its own is.
-    alone = [zcap.plan(**options, **machine | {"current_msu": None}) for options in work]
-    tables = [machine, *({"name": f"w{n}", **options} for n, options in enumerate(work))]
-    texts = ("".join(f"{k} = {json.dumps(v)}\n" for k, v in table.items()) for table in tables)
-    (tmp_path / "site.toml").write_text("[[workloads]]\n".join(texts), encoding="utf-8")
-    site = zcap.plan(tmp_path / "site.toml")
-    cp, need, row = site.cp, site.growth[0].need, values.row("out_cp_busy")
-    assert [values["out_cp_busy"], values["out_ifl_busy"]] == pytest.approx(
-        [cp.busy, need.ifl_busy], rel=1e-3
-    )
-    if "capacity" in machine:  # a slower CP widens each line's range, where a plan may not
-        assert cp.low * 0.89 < row["Busy, low"] <= cp.low * 1.001
-        assert cp.high * 0.999 <= row["Busy, high"] < cp.high * 1.11
-    else:
-        assert [row["Busy, low"], row["Busy, high"]] == pytest.approx([cp.low, cp.high], rel=0.02)
-    assert [values["out_cp_required"], values["out_ifl_required"], values["out_model"]] == [
-        cp.required or "no model",
-        need.ifls,
-        cp.model or "no model",
+    workloads = []
+    for n, (_, own, options) in enumerate(lines):
+        given = {"message_size" if name == "bytes" else name: x for name, x in own.items()}
+        if "mb_per_sec" in given:
+            given["bytes_per_sec"] = given.pop("mb_per_sec") * 1e6
+        workloads.append({"name": f"w{n}", **options, **given})
+    plan = zcap.plan({**machine, "workloads": workloads})
+    linux = plan.cp.engine == "ifl"
+    # A slower CP widens each line's range, and the calculator keeps CPs and IFLs apart.
+    but = [
+        "max_rate",
+        *["cp_busy", "cp_required", "msu_used", *(f"msu_added{x}" for x in ENDS)] * linux,
     ]
-    if cp.required:
-        assert values["out_msu_added"] == pytest.approx(cp.msu_added, rel=1e-3)
-    for mode in ("accelerator", "coprocessor"):
-        load = sum(getattr(plan.cards, mode).load for plan in alone)
-        count = math.ceil(load / site.inputs["target_utilization"]) + site.inputs["spares"]
-        assert values[f"out_{mode}s_load"] == pytest.approx(load)
-        assert values[f"out_{mode}s_total"] == count * (load > 0)
-    assert values["out_unit_basis_1"] == alone[0].basis
+    but += ["msu_added_low", "msu_added_high"] * (plan.inputs["capacity"] not in ("7xx", "Zxx"))
+    assert_agrees(values, plan, rel=3e-3, but=but)
+    need = plan.growth[0].need
+    assert [values["out_ifl_required"], values["out_ifl_busy"]] == pytest.approx(
+        [need.ifls, need.ifl_busy], rel=1e-3
+    )
+    if linux:
+        assert [values["out_msu_added"], values["out_cp_required"]] == [0, 0]
+
+
+def test_sorting_the_tables_or_adding_a_title_changes_nothing(recalculated):
+    first = recalculated["as written"]
+    folder = first.written.parent
+    run_basic(
+        folder,
+        f"""
+        Dim by(0) As New com.sun.star.table.TableSortField
+        Dim how(1) As New com.sun.star.beans.PropertyValue
+        Dim kind(0) As New com.sun.star.beans.PropertyValue
+        by(0).Field = 4 : by(0).IsAscending = True
+        how(0).Name = "SortFields" : how(0).Value = by()
+        how(1).Name = "ContainsHeader" : how(1).Value = True
+        kind(0).Name = "FilterName" : kind(0).Value = "Calc MS Excel 2007 XML"
+        book = StarDesktop.loadComponentFromURL("{first.written.as_uri()}", "_blank", 0, Array())
+        For Each edit In Array("sorted", "titled")
+            For Each title In Array("Capacity", "Workloads", "Models")
+                If edit = "sorted" Then
+                    book.DatabaseRanges.getByName("zcap_" & LCase(title)).ReferredCells.sort(how())
+                Else
+                    book.Sheets.getByName(title).Rows.insertByIndex(0, 1)
+                End If
+            Next
+            book.calculateAll()
+            book.storeToURL("{folder.as_uri()}/" & edit & ".xlsx", kind())
+        Next
+        book.close(True)
+        """,
+    )
+    names = [name for name in first.book.defined_names if name.startswith("out_")]
+    for edit, top in (("sorted", 1), ("titled", 2)):
+        values = Values(folder / f"{edit}.xlsx", ["Calculator", "Capacity"])
+        pci = [cell.value for cell in values.book["Capacity"]["E"]]
+        assert pci[top - 1 :] == ["pci", *sorted(pci[top:])]
+        assert [values[name] for name in names] == pytest.approx([first[name] for name in names])
 
 
 @pytest.mark.parametrize("number", range(len(WRONG_LINES)))
 def test_a_wrong_line_says_why_and_spoils_the_results(recalculated, number):
     values = recalculated[number]
-    assert values["out_unit_basis_1"].startswith(f"WRONG: {WRONG_LINES[number][2]}")
+    assert values["out_unit_basis_1"].startswith(f"WRONG: {WRONG_LINES[number][3]}")
     names = ("cp_required", "model", "msu_added", "accelerators_total", "coprocessors_total")
     assert {values[f"out_{name}"][0] for name in names} == {"#"}
 

@@ -3,7 +3,7 @@
 from typing import TypeAlias
 
 from zcap._reports.workbook.sheet import DECIMAL, LEFT, PERCENT, WHOLE, Style
-from zcap._results.unit_costs import MODES, TERMS
+from zcap._results.unit_costs import ENDS, MODES, TERMS, TIMERS
 
 Columns: TypeAlias = dict[str, tuple[Style, str]]
 
@@ -66,6 +66,15 @@ WORKLOADS: Columns = {
         for name in (*TERMS, *(f"{mode}_us" for mode in MODES))
         for end, word in (("low", "bottom"), ("high", "top"))
     },
+    **{
+        f"resumed_us{end}": (_TERM, f"In place of cp_us{end}, if the connection resumes: no card.")
+        for end in ENDS
+    },
+    "resumed_basis": (TEXT, "The basis of those. Empty: the unit is no connection."),
+    **{
+        column: (_TERM, f"A unit's time on an accelerator, on RMF's timer {timer}.")
+        for timer, column in TIMERS.items()
+    },
     "worst_error": (
         {"num_format": "0.00%"},
         "The most by which the row's time misses zcap plan's.",
@@ -77,7 +86,7 @@ WORKLOADS: Columns = {
 
 CAPACITY: Columns = {
     "machine": (LEFT, "As on the Workloads sheet."),
-    "capacity": (TEXT, "The speed of the CPs. The first of each machine is full speed."),
+    "capacity": (TEXT, "The speed of the CPs."),
     "cps": (WHOLE, "How many CPs the model has."),
     "model": (TEXT, "Its type and model."),
     "pci": (WHOLE, "Its capacity, as IBM's LSPR processor capacity index."),

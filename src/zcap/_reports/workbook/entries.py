@@ -1,20 +1,57 @@
 """Cells that the reader types in.
 
-A pasted value gets past a cell's validation, so sums use only the entry's `checked` formula, which
-is an error unless the entry is one that zcap would accept.
+A pasted value gets past a cell's validation, so results also test that each entry is `valid`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from zcap._errors import either
+from zcap._inputs.keys import meaning
 from zcap._reports.workbook import formula as f
 from zcap._reports.workbook.formula import Formula
-from zcap._reports.workbook.sheet import ALARM, EDITABLE, Cell, Sheet, Style
+from zcap._reports.workbook.sheet import (
+    ALARM,
+    EDITABLE,
+    GENERAL,
+    LEFT,
+    PERCENT,
+    QUIET,
+    RIGHT,
+    WHOLE,
+    Cell,
+    Sheet,
+    Style,
+)
+from zcap._workloads.options import Bounded, Choice
 
-GENERAL: Style = {"num_format": "General"}
 AMOUNT: Style = {"num_format": "[>=1000]#,##0;[=0]0;0.0####"}  # one a day is 0.00001 a second
+_TARGET = "a share from 0.1% to 100%, such as 70%"
+# For each option: what to give, its style, and the words that do too.
+_OPTIONS: dict[str, tuple[str, Style, list[str]]] = {
+    "rate": ("the units a second as a plain number", AMOUNT, []),
+    "bytes_per_sec": ("a plain number of bytes", AMOUNT, []),
+    "resumption": ("a share from 0% to 100%", PERCENT, []),
+    "concurrency": ("a whole number of tasks, or unlimited", WHOLE, ["unlimited", ""]),
+    "app_cpu_us": ("0 or more microseconds", AMOUNT, []),
+    "target_utilization": (_TARGET, PERCENT, []),
+    "cp_target": (f"{_TARGET}, or nothing", PERCENT, [""]),
+    "spares": ("a whole number from 0 to 1,000", WHOLE, []),
+    "current_msu": ("0 or more MSU", AMOUNT, []),
+    "current_ifls": ("0 or more IFLs", AMOUNT, []),
+}
+_LABELS = {
+    "target_utilization": ("Target utilization", "The most that processors and cards may be busy."),
+    "cp_target": ("Target for processors only", "Empty: the target utilization."),
+    "spares": ("Spare cards", "For each card mode in use."),
+    "card_rule": ("Card rule", "auto is throughput, plus an accelerator if RMF would show 100."),
+    "current_msu": ("Today's peak, MSU", "What the machine already uses."),
+    "current_ifls": (
+        "Today's peak, busy IFLs",
+        "What the machine already uses.",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +62,7 @@ class Rule:
     holds: Callable[[Formula], Formula]
     style: Style
     choices: Sequence[str] | Formula | None = None
+    takes_more: bool = False  # than its choices
 
 
 @dataclass(frozen=True)
@@ -36,13 +74,12 @@ class Entry:
     def valid(self) -> Formula:
         return f.if_error(self.rule.holds(self.cell), False)
 
-    @property
-    def checked(self) -> Formula:
-        return f.if_(self.valid, self.cell, f.NOT_AVAILABLE)
 
-    def checked_or(self, default: Any) -> Formula:
-        """Give `default` for an entry that is rightly a word, or empty."""
-        return f.if_(self.valid, f.if_(f.is_number(self.cell), self.cell, default), f.NOT_AVAILABLE)
+class Field(NamedTuple):
+    label: str
+    value: Any
+    rule: Rule
+    remark: str = ""
 
 
 def between(
@@ -50,7 +87,6 @@ def between(
     most: float,
     advice: str,
     style: Style = GENERAL,
-    *,
     whole: bool = False,
     or_else: Sequence[str] = (),
 ) -> Rule:
@@ -72,13 +108,54 @@ def listed_in(cells: Formula, advice: str) -> Rule:
     return Rule(advice, lambda cell: f.sumproduct(cells.equals(cell) * 1) > 0, GENERAL, cells)
 
 
-def entry(sheet: Sheet, label: str, value: Any, rule: Rule, remark: str = "") -> Entry:
+def option_rule(name: str) -> Rule:
+    """Make an entry's rule from its option's bounds."""
+    option = meaning(name, "tls")
+    if isinstance(option.parse, Choice):
+        return one_of(list(option.parse.names))
+    assert isinstance(option.parse, Bounded)
+    advice, style, words = _OPTIONS[name]
+    return between(
+        option.parse.least, option.parse.most, advice, style, option.metavar == "N", words
+    )
+
+
+def option_field(name: str, value: Any) -> Field:
+    label, remark = _LABELS[name]
+    return Field(label, value, option_rule(name), remark)
+
+
+def entry(sheet: Sheet, field: Field) -> Entry:
     """Write a labelled entry, with a remark that gives way to advice when the entry is wrong."""
+    label, value, rule, remark = field
     made = guard(sheet, sheet.line(label, value, {**rule.style, **EDITABLE}), rule)
-    note = f.if_(made.valid, remark or " ", f"WRONG: give {rule.advice}.")
-    cell = sheet.across(made.cell.row, 2, note, {"font_color": "#595959", "indent": 1})
-    redden(sheet, cell, "WRONG")
+    write_remark(sheet, made.cell.row, 2, advice_on([made]), remark or " ")
     return made
+
+
+def entry_row(
+    sheet: Sheet, columns: Sequence[str], fields: Mapping[str, tuple[Any, Rule]]
+) -> dict[str, Entry]:
+    """Write each entry in the column that has its name."""
+    row, made = sheet.next_row(), {}
+    for column, name in enumerate(columns):
+        if name in fields:
+            value, rule = fields[name]
+            style = {**(RIGHT if column else LEFT), **rule.style, **EDITABLE}
+            made[name] = guard(sheet, sheet.put(row, column, value, style), rule)
+    return made
+
+
+def advice_on(entries: Sequence[Entry]) -> list[tuple[Formula, Any]]:
+    return [(f.not_(made.valid), f"WRONG: give {made.rule.advice}.") for made in entries]
+
+
+def write_remark(
+    sheet: Sheet, row: int, column: int, cases: Sequence[tuple[Formula, Any]], otherwise: Any
+) -> Cell:
+    cell = sheet.across(row, column, f.first_of(cases, otherwise), {**QUIET, "indent": 1})
+    redden(sheet, cell, "WRONG")
+    return cell
 
 
 def guard(sheet: Sheet, cell: Cell, rule: Rule) -> Entry:
@@ -91,6 +168,7 @@ def guard(sheet: Sheet, cell: Cell, rule: Rule) -> Entry:
         check = {"validate": "list", "source": f"={rule.choices.text}"}
     else:
         check = {"validate": "list", "source": list(rule.choices)}
+    check["show_error"] = not rule.takes_more
     check |= {"error_title": "Not accepted", "error_message": f"Give {rule.advice}."}
     sheet.worksheet.data_validation(cell.row, cell.column, cell.row, cell.column, check)
     return Entry(cell, rule)

@@ -12,9 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from zcap._planning.counting import SLACK
-
+SLACK = 1 + 1e-9  # as in sizing, a load at its target but for rounding error needs no more
 _COMPARE, _JOIN, _ADD, _MULTIPLY, _ATOM = range(5)
+
+
+def _operator(sign: str, swapped: bool = False) -> Callable[["Formula", Any], "Formula"]:
+    return lambda own, other: _binary(other, sign, own) if swapped else _binary(own, sign, other)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,44 +31,13 @@ class Formula:
     def __bool__(self) -> bool:
         raise TypeError("A formula is decided in the sheet; use if_().")
 
-    def __add__(self, other: Any) -> "Formula":
-        return _binary(self, "+", other)
-
-    def __radd__(self, other: Any) -> "Formula":
-        return _binary(other, "+", self)
-
-    def __sub__(self, other: Any) -> "Formula":
-        return _binary(self, "-", other)
-
-    def __rsub__(self, other: Any) -> "Formula":
-        return _binary(other, "-", self)
-
-    def __mul__(self, other: Any) -> "Formula":
-        return _binary(self, "*", other)
-
-    def __rmul__(self, other: Any) -> "Formula":
-        return _binary(other, "*", self)
-
-    def __truediv__(self, other: Any) -> "Formula":
-        return _binary(self, "/", other)
-
-    def __rtruediv__(self, other: Any) -> "Formula":
-        return _binary(other, "/", self)
-
-    def __lt__(self, other: Any) -> "Formula":
-        return _binary(self, "<", other)
-
-    def __le__(self, other: Any) -> "Formula":
-        return _binary(self, "<=", other)
-
-    def __gt__(self, other: Any) -> "Formula":
-        return _binary(self, ">", other)
-
-    def __ge__(self, other: Any) -> "Formula":
-        return _binary(self, ">=", other)
-
-    def equals(self, other: Any) -> "Formula":
-        return _binary(self, "=", other)
+    __add__, __radd__ = _operator("+"), _operator("+", True)
+    __sub__, __rsub__ = _operator("-"), _operator("-", True)
+    __mul__, __rmul__ = _operator("*"), _operator("*", True)
+    __truediv__, __rtruediv__ = _operator("/"), _operator("/", True)
+    __lt__, __le__ = _operator("<"), _operator("<=")
+    __gt__, __ge__ = _operator(">"), _operator(">=")
+    equals = _operator("=")
 
 
 def of(value: Any) -> Formula:
@@ -87,6 +59,12 @@ def _numeric(value: Any) -> Any:
     if isinstance(value, str):
         return np.nan if value else 0.0
     return np.asarray(value, dtype=float)[()]
+
+
+def _are_texts(*values: Any) -> bool:
+    return all(isinstance(np.ravel(value)[0], str) for value in values) and any(
+        map(np.ndim, values)
+    )
 
 
 def _equal(left: Any, right: Any) -> Any:
@@ -114,10 +92,12 @@ def _within(formula: Formula, binding: int) -> str:
 
 def _binary(first: Any, sign: str, second: Any) -> Formula:
     left, right = of(first), of(second)
+    if sign in "+-" and right.text == "0":
+        return left
     binding, function = _OPERATORS[sign]
     values = (left.value, right.value)
     with np.errstate(all="ignore"):  # both branches of an IF are worked out here
-        value = function(*(values if sign == "=" else map(_numeric, values)))
+        value = function(*(values if sign == "=" or _are_texts(*values) else map(_numeric, values)))
     return Formula(f"{_within(left, binding)}{sign}{_within(right, binding + 1)}", value, binding)
 
 
@@ -158,6 +138,16 @@ def plus(terms: Iterable[Any]) -> Formula:
 def sumproduct(*arrays: Formula) -> Formula:
     """Unlike COUNTIF and SUMIF, this passes an error on."""
     return call("SUMPRODUCT", lambda *values: np.sum(reduce(np.multiply, values)), *arrays)
+
+
+def highest(array: Formula) -> Formula:
+    """SUMPRODUCT makes MAX take an array, with no need for an array formula."""
+    return sumproduct(max_(array))
+
+
+def positive(array: Formula) -> Formula:
+    """Put 0 in place of each item below it, which MAX would not do item by item."""
+    return array * (array > 0)
 
 
 def if_(condition: Formula, then: Any, otherwise: Any) -> Formula:
@@ -218,9 +208,18 @@ def index(cells: Formula, position: Formula) -> Formula:
     return call("INDEX", item, cells, position)
 
 
+def items(cells: Formula) -> list[Formula]:
+    return [index(cells, of(n + 1)) for n in range(len(cells.value))]
+
+
+def match(wanted: Formula, cells: Formula) -> Formula:
+    return call("MATCH", lambda value, values, _: list(values).index(value) + 1, wanted, cells, 0)
+
+
 def place_of(chosen: Formula, cells: Formula) -> Formula:
-    """Return the place of the one row for which `chosen` is 1, or 0. `cells` start in row 2."""
-    return sumproduct(chosen * (call("ROW", lambda rows: np.arange(len(rows)) + 2, cells) - 1))
+    """Return the place of the one row for which `chosen` is 1, or 0, wherever the rows stand."""
+    rows = call("ROW", lambda values: np.arange(len(values)), cells)
+    return sumproduct(chosen * (rows - call("MIN", np.min, rows) + 1))
 
 
 def joined(*parts: Any) -> Formula:

@@ -13,14 +13,14 @@ from zcap._catalog.published import citation
 from zcap._models.estimate import US_PER_S
 from zcap._operations import card_mode
 from zcap._reports.catalog import context_text
-from zcap._reports.plan import DISCLAIMER
 from zcap._reports.workbook import formula as f
 from zcap._reports.workbook.columns import CAPACITY, MODELS, TEXT, WORKLOADS, Columns
-from zcap._reports.workbook.entries import AMOUNT, GENERAL, between, entry, listed_in
+from zcap._reports.workbook.entries import AMOUNT, Field, between, entry, listed_in
 from zcap._reports.workbook.formula import Formula
 from zcap._reports.workbook.sheet import (
     BOLD,
     DECIMAL,
+    GENERAL,
     LEFT,
     PERCENT,
     QUIET,
@@ -31,7 +31,9 @@ from zcap._reports.workbook.sheet import (
     new_book,
     span,
 )
-from zcap._reports.workbook.workload_calculator import SUMS_WIDTHS, write_workload_calculator
+from zcap._reports.workbook.sums import Sums
+from zcap._reports.workbook.workload_calculator import write_workload_calculator
+from zcap._results.usual_units import UNITS
 from zcap._workloads.options import LARGEST
 
 _FIRST_SHOWN = "aes-256-gcm"
@@ -41,14 +43,14 @@ _DERIVED = ": derived; see note in Models"
 def write_models(export: Export, path: Path) -> None:
     records = [_worded(model) | _for_calculator(model) for model in export.models]
     with new_book(path) as book:
-        calculator = Sheet(book, "Calculator", [54, 18, 13, 13, 12, 13, 13, 33, 18], wide=True)
+        calculator = Sheet(book, "Calculator", [54, 16, 13, 13, 12, 13, 13, 33, 18], wide=True)
         columns = _table_sheet(book, "Models", MODELS, records)
         units = _table_sheet(book, "Workloads", WORKLOADS, list(map(_worded, export.workloads)))
         capacity = _table_sheet(book, "Capacity", CAPACITY, export.capacity)
         operations, unit_names = _about_sheet(book, export)
         calculator.title("What cryptography costs on IBM Z")
-        calculator.text(f"Change the yellow cells. {DISCLAIMER}")
-        sums = Sheet(book, "Sums", SUMS_WIDTHS, wide=True)
+        calculator.text("Change the yellow cells. This is not IBM's own sizing.")
+        sums = Sums(book)
         write_workload_calculator(calculator, sums, units, capacity, unit_names)
         _operation_calculator(calculator, sums, columns, operations, records)
 
@@ -85,10 +87,8 @@ def _table_sheet(
     book: Book, title: str, columns: Columns, records: list[dict[str, Any]]
 ) -> dict[str, Formula]:
     # A title needs room for its filter button.
-    sheet = Sheet(book, title, [len(name) * 1.15 + 4 for name in columns], wide=True)
+    sheet = Sheet(book, title, [len(name) * 1.15 + 4 for name in columns], working=True)
     sheet.worksheet.hide_gridlines(0)
-    sheet.worksheet.fit_to_pages(math.ceil(len(columns) / 10), 0)
-    sheet.worksheet.repeat_rows(0)
     sheet.worksheet.freeze_panes(1, 1)
     # A table is what Power Query offers to load, and it brings the filter buttons.
     titles = [{"header": name, "header_format": book.format(BOLD)} for name in columns]
@@ -104,7 +104,7 @@ def _about_sheet(book: Book, export: Export) -> tuple[Formula, Formula]:
     """Write what the columns mean, and return the lists of operations and of units."""
     sheet = Sheet(book, "About", [58, 76])
     sheet.title("How to use the models in your own sheet")
-    for text in (f"Written by zcap {__version__}. {DISCLAIMER}", *export.notes):
+    for text in (f"Written by zcap {__version__}. This is not IBM's own sizing.", *export.notes):
         sheet.text(text)
     sheet.heading("Processors that a workload keeps busy")
     sheet.text(f"={pasteable(WORKLOAD_FORMULA)}", {})
@@ -128,13 +128,15 @@ def _about_sheet(book: Book, export: Export) -> tuple[Formula, Formula]:
         for name, (_, meaning) in columns.items():
             sheet.cells([name, meaning], [BOLD, {"text_wrap": True}])
 
+    sheet.worksheet.print_area(0, 0, sheet.row, 1)
+
     def choices(title: str, names: Iterable[str]) -> Formula:
         sheet.heading(f"{title} in the calculator's list")
         return span([sheet.cells([name], [LEFT])[0] for name in dict.fromkeys(names)])
 
     return (
         choices("Operations", (m["operation"] for m in export.models if m["preference"] == 1)),
-        choices("Units of work", (row["name"] for row in export.workloads)),
+        choices("Units of work", (unit.name for unit in UNITS)),
     )
 
 
@@ -150,11 +152,15 @@ def _operation_calculator(
     lengths = between(1, LARGEST, "a whole number of bytes", WHOLE, whole=True, or_else=[""])
     rates = between(1 / LARGEST, LARGEST, "a number above 0", AMOUNT)
     entries = {
-        "operation": entry(sheet, "Operation", _FIRST_SHOWN, known, "Pick it from the list."),
-        "bytes": entry(
-            sheet, "Length in bytes", 16384, lengths, "16K is 16384. RSA and the like ignore it."
+        "operation": entry(
+            sheet, Field("Operation", _FIRST_SHOWN, known, "Pick it from the list.")
         ),
-        "rate": entry(sheet, "Operations a second", 100_000, rates, "The rate that you need."),
+        "bytes": entry(
+            sheet, Field("Length in bytes", 16384, lengths, "16K is 16384. RSA ignores it.")
+        ),
+        "rate": entry(
+            sheet, Field("Operations a second", 100_000, rates, "The rate that you need.")
+        ),
     }
     for name, made in entries.items():
         sheet.book.name(f"in_{name}", made.cell)

@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
+from zcap._errors import InputError
 from zcap._reports.flat import new_workbook
 from zcap._reports.workbook.fitting import lines_in, width_of
 from zcap._reports.workbook.formula import Formula
 
 Style = Mapping[str, Any]
 
+GENERAL: Style = {"num_format": "General"}
 WHOLE: Style = {"num_format": "#,##0"}
 TENTHS: Style = {"num_format": "#,##0.0"}
 DECIMAL: Style = {"num_format": "[=0]0;[<0.1]0.0000;#,##0.00"}
@@ -34,15 +36,10 @@ _TITLES: Style = {**BOLD, "bottom": 1, "text_wrap": True, "valign": "bottom"}
 _HEADING: Style = {**BOLD, "bg_color": "#1F3864", "font_color": "#FFFFFF"}
 
 _LINE_POINTS = 15
+_PRINTED_ROWS, _PRINTED_COLUMNS = 40, 12  # of a sheet of working or of data
+_LONGEST_FORMULA = 8192
 _WIDEST = 64  # past this, text wraps instead of widening its column
 _TEXTS = re.compile(r'"([^"]*)"')
-_REFUSAL = {
-    "validate": "custom",
-    "value": "=1=0",
-    "ignore_blank": False,
-    "error_title": "Fixed",
-    "error_message": "This cell is fixed. Run zcap again to change it.",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +53,7 @@ class Cell(Formula):
 
 @dataclass(frozen=True)
 class Fixed:
-    """A constant from zcap: grey, and closed to typing."""
+    """A constant from zcap, which is shown in grey."""
 
     value: Any
 
@@ -106,7 +103,14 @@ class Sheet:
     `widths` are the least of the columns that text runs across.
     """
 
-    def __init__(self, book: Book, name: str, widths: Sequence[float], wide: bool = False) -> None:
+    def __init__(
+        self,
+        book: Book,
+        name: str,
+        widths: Sequence[float],
+        wide: bool = False,
+        working: bool = False,
+    ) -> None:
         self.book, self.name, self.widths, self.row = book, name, widths, 0
         self.worksheet = book.workbook.add_worksheet(name)
         self._heights: dict[int, float] = {}
@@ -116,9 +120,12 @@ class Sheet:
             self.worksheet.set_column(column, column, width)
         self.worksheet.hide_gridlines(2)
         self.worksheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
-        self.worksheet.fit_to_pages(1, 0)
+        self.worksheet.fit_to_pages(1, int(working))
         self.worksheet.set_footer("&L&A&RPage &P of &N")
-        if wide:
+        if working:
+            self.worksheet.print_area(0, 0, _PRINTED_ROWS, min(len(widths), _PRINTED_COLUMNS) - 1)
+            self.worksheet.set_header("&COnly the start of this sheet is printed.")
+        if wide or working:
             self.worksheet.set_landscape()
 
     def put(self, row: int, column: int, content: Any, style: Style | None = None) -> Cell:
@@ -127,8 +134,9 @@ class Sheet:
         width = self._widened.get(column, self.widths[min(column, len(self.widths) - 1)])
         needed = width_of(value, style)
         if isinstance(value, str) and (needed > max(width, _WIDEST) or style.get("text_wrap")):
+            words = [*value.split(), ""] if style.get("text_wrap") else [value]
             style = {**style, "text_wrap": True}
-            needed = min(max(width_of(word, style) for word in [*value.split(), ""]), _WIDEST)
+            needed = min(max(width_of(word, style) for word in words), _WIDEST)
             self._grow(row, lines_in(value, style, max(width, needed)))
         if needed > width or column not in self._widened:
             self._widened[column] = max(width, math.ceil(needed))
@@ -138,12 +146,12 @@ class Sheet:
     def _write(self, row: int, column: int, content: Any, style: Style) -> Cell:
         worksheet = self.worksheet
         if isinstance(content, Fixed):
-            cell = self._write(row, column, content.value, {**style, **FIXED})
-            self.close(cell, cell)
-            return cell
+            return self._write(row, column, content.value, {**style, **FIXED})
         value = "" if content is None else content
         if isinstance(content, Formula):
             value, text = content.value, self._own.sub("", content.text)
+            if len(text) > _LONGEST_FORMULA:
+                raise InputError("The site is too large for a workbook; write .html or .json.")
             worksheet.write_formula(row, column, text, self.book.format(style), _cached(value))
         elif isinstance(value, str):
             self._put_text(row, column, value, style)
@@ -151,11 +159,6 @@ class Sheet:
             worksheet.write_number(row, column, float(value), self.book.format(style))
         reference = f"{self.name}!{xl_rowcol_to_cell(row, column)}"
         return Cell(reference, value, sheet=self.name, row=row, column=column)
-
-    def close(self, first: Cell, last: Cell) -> None:
-        """Make a block of cells refuse typing. Protection would also turn off Goal Seek."""
-        corners = (first.row, first.column, last.row, last.column)
-        self.worksheet.data_validation(*corners, dict(_REFUSAL))
 
     def _put_text(self, row: int, column: int, text: str, style: Style) -> None:
         if text.startswith(("=", "+", "-", "@")):
@@ -221,6 +224,9 @@ class Sheet:
             self.across(cell.row, 2, note, {**QUIET, "indent": 1})
         return cell
 
+    def constant(self, label: str, value: float) -> Cell:
+        return self.line(label, Fixed(value))
+
 
 class Table:
     """Rows whose later cells are worked out from the earlier ones, filled a column at a time."""
@@ -238,9 +244,7 @@ class Table:
         return [sheet.put(self.top + n, column, item, style) for n, item in enumerate(contents, 1)]
 
     def add_fixed(self, title: str, values: Iterable[Any], style: Style = DECIMAL) -> list[Cell]:
-        cells = self.add(title, list(values), {**style, **FIXED})
-        self.sheet.close(cells[0], cells[-1])
-        return cells
+        return self.add(title, list(map(Fixed, values)), style)
 
 
 def _value_of(content: Any) -> Any:

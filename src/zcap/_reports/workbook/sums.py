@@ -1,149 +1,154 @@
-"""The sizing step of one machine as formulas. It repeats the sums of `_planning/sizing.py`."""
+"""What the sizing formulas take, and the sheets on which they add up load over time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from zcap._operations import CARD_MODES
-from zcap._planning.counting import SLACK
+import numpy as np
+
+from zcap._models.estimate import US_PER_S
 from zcap._reports.workbook import formula as f
-from zcap._reports.workbook.cards import card_sums, cards_to_add
-from zcap._reports.workbook.demand import NONE, DemandCells, Figures, write_demand, write_unchanged
-from zcap._reports.workbook.entries import GENERAL
 from zcap._reports.workbook.formula import Formula
-from zcap._reports.workbook.inputs import Machine
-from zcap._reports.workbook.processors import processor_sums
-from zcap._reports.workbook.sheet import DECIMAL, LEFT, WHOLE, Fixed, Sheet, span
+from zcap._reports.workbook.sheet import DECIMAL, WHOLE, Book, Sheet, Style, Table, span
 from zcap._words import NOUNS, plural
 
-WIDTHS = (48, *[14] * 8)
-_LIMIT = ("max_rate", "bottleneck", "headroom")
+Varying = Sequence[Formula]  # one for each interval, or one for all
+Figures = dict[str, Formula]  # by the name of the result, without its out_
+Share = Callable[[Formula, Formula], Formula]
+
+ENDS = {"": "", "_low": ", low", "_high": ", high"}  # of names, and of labels
+NONE, NO_MODEL = "-", "no model"
+NOTHING, STEADY = (f.of(0),), (f.of(1),)
+UNLIMITED = f.of(1e8)  # as many tasks as make no difference
 
 
-def machine_sums(sheets: Sequence[Sheet], ratings: Sheet, machine: Machine) -> Figures:
-    """Fill a sheet for each routing, and return the figures of the routing that is taken."""
-    usual, *others = (
-        _routing_sums(sheet, ratings, machine, bool(index)) for index, sheet in enumerate(sheets)
-    )
-    if not others:
-        return usual
-    (other,), sheet = others, sheets[1]
-    sheet.heading("Which routing counts")
-    routings = machine.routings
-    if routings.other and not routings.judges_cards:
-        names = [f"{mode}_total" for mode in modes_used(machine)]
-        fewer = f.plus(other[name] for name in names) < f.plus(usual[name] for name in names)
-        if routings.other.sizing.meets_goals < routings.usual.sizing.meets_goals:
-            meets = sheet.line("This routing meets the latency goals", Fixed(0), WHOLE)
-            fewer = f.and_(fewer, meets > 0)
-        taken = sheet.line("This routing needs fewer cards", fewer, GENERAL)
-        return {name: f.if_(taken, other[name], value) for name, value in usual.items()}
-    more = other["headroom"] > usual["headroom"] * SLACK
-    does_more = sheet.line("This routing sustains more", more, GENERAL)
-    saturates = usual["headroom"] * SLACK < 1
-    taken = sheet.line("...and the usual one saturates", f.and_(does_more, saturates), GENERAL)
-    figures = {
-        name: f.if_(does_more if name in _LIMIT else taken, other[name], value)
-        for name, value in usual.items()
-    }
-    return figures | {"rerouted": does_more}
+@dataclass(frozen=True)
+class Work:
+    """Units that arrive at one rate."""
+
+    label: Any
+    per_sec: Formula  # at its peak
+    times_us: Mapping[str, Sequence[Any]]  # of one processor or card, for each of ENDS
+    timers_us: Mapping[str, Any]  # on an accelerator, by RMF's timer
+    rank: Any  # of its basis
+    shape: Varying = STEADY
+    tasks: Formula = UNLIMITED
+    reach: Formula = UNLIMITED  # how many times its rate those tasks allow
 
 
-def _routing_sums(sheet: Sheet, ratings: Sheet, machine: Machine, other: bool) -> Figures:
-    label = f" {machine.other_routing}" * other
-    sheet.title(machine.titled(f"Sums{label}"))
-    sheet.text(
-        "Grey cells are fixed: the Sources sheet derives the costs among them. The rest follow the "
-        "Plan sheet. Times are in microseconds (us)."
-    )
-    demand = write_demand(sheet, machine, other)
-    unchanged = write_unchanged(sheet, machine)
-    groups = {
-        engine: processor_sums(sheet, ratings, demand, pool, machine.titled(f"Sizes{label}"))
-        for engine, pool in machine.sizing.processors.items()
-    }
-    groups |= card_sums(sheet, demand, modes_used(machine))
-    if baseline := machine.sizing.today.baseline:
-        totals = {mode: groups[mode]["total"] for mode in CARD_MODES if mode in groups}
-        for mode, more in cards_to_add(sheet, baseline, totals).items():
-            groups[mode] |= more
-    figures = {f"{kind}_{name}": x for kind, group in groups.items() for name, x in group.items()}
-    figures |= _limits(sheet, machine, demand, groups, unchanged)
-    return figures | {"valid": demand.valid, "unchanged": unchanged}
+@dataclass(frozen=True)
+class Sizes:
+    """The rows of a table of ratings from which one kind of processor is picked, in any order."""
+
+    columns: Mapping[str, Formula]  # cps and pci, and where they are rated msu and model
+    own: Formula  # 1 in the rows at its speed
+    no_slower: Formula
+    pci_each: Formula
+    apply: Callable[[Share], Formula]  # to each row's PCI and its MSU, or else its count
+
+    def place(self, count: Formula) -> Formula:
+        return f.place_of(self.own * self.columns["cps"].equals(count), self.columns["cps"])
 
 
-def modes_used(machine: Machine) -> list[str]:
-    """Return the card modes that any entry could bring work to, or that are there anyway."""
-    sizing = machine.sizing
-    demands = (demand for loads in machine.opened for load in loads for demand in load.demands)
-    used = {mode for demand in demands for mode in demand.share_us}
-    used |= {mode for mode, count in (sizing.hardware.cards_given() or {}).items() if count}
-    used |= set(sizing.today.baseline.modes if sizing.today.baseline else ())
-    return [mode for mode in CARD_MODES if mode in used]
+@dataclass(frozen=True)
+class Machine:
+    work: Sequence[Work]
+    options: Mapping[str, Formula]  # the targets, spares and card rule
+    sizes: Mapping[str, Sizes]
+    given: Mapping[str, Formula]  # counts. A processor's is 0 where it is not known
+    today: Mapping[str, Varying]  # see OpenMachine.today; processors in MSU or IFLs
+    has_rmf: Formula
+    floors: Mapping[str, Formula] = field(default_factory=dict)
+    share_before: Formula | None = None  # of its CPs, if not that of today's MSU on those given
+    least_rank: int = 0
 
 
-def _limits(
-    sheet: Sheet,
-    machine: Machine,
-    demand: DemandCells,
-    groups: Mapping[str, Figures],
-    unchanged: Formula,
-) -> Figures:
-    sheet.heading("Limits: how many times these rates each resource would carry")
-    limits = {
-        f"{NOUNS[kind]}s": sheet.line(plural(kind), group["headroom"])
-        for kind, group in groups.items()
-    }
-    by_tasks = f.if_(f.sum_(span(demand.tasks)) > 0, f.min_(span(demand.task_headroom)), NONE)
-    limits["tasks"] = sheet.line("Concurrent tasks", by_tasks)
-    headroom = sheet.line("The least of these", f.min_(span(list(limits.values()))))
-    first = f.first_of([(limit.equals(headroom), name) for name, limit in limits.items()], NONE)
-    bottleneck = sheet.line("What runs out first", first, GENERAL)
-    pairs = zip(demand.parts, demand.rates, strict=True)
-    units = [rate for part, rate in pairs if part.is_first and part.demand.follows == "rate"]
-    max_rate = sheet.line("Most a second", f.plus(units) * headroom if units else NONE, WHOLE)
+class Sums(Sheet):
+    """One machine's working. What varies over time becomes a column of the sheet of its day."""
 
-    sizing, hardware = machine.sizing, machine.sizing.hardware
-    cards = [group for kind, group in groups.items() if kind in CARD_MODES]
-    pools = [groups[engine] for engine in sizing.processors]
-    cases = [
-        (
-            f.or_(*(f.not_(f.is_number(pool["required"])) for pool in pools)),
-            f"CANNOT BE MET: no {hardware.machine} {hardware.capacity} is big enough.",
-        ),
-        (
-            f.if_(f.is_number(limits["tasks"]), limits["tasks"] * SLACK < 1, False),
-            "CANNOT BE MET: too few concurrent tasks. More hardware will not help.",
-        ),
-        (
-            headroom * SLACK < 1,
-            f.joined("CANNOT BE MET on the hardware to judge: its ", bottleneck, " run out."),
-        ),
-    ]
-    if any(each.has_goal for each in sizing.demands):
-        stale = (
-            "CHECK: the inputs have changed, and no formula here judges the latency goal. It may "
-            "need more or less than this; run zcap plan again."
+    def __init__(self, book: Book, suffix: str = "", times: Sequence[str] = ()) -> None:
+        super().__init__(book, f"Sums{suffix}", [48, *[13] * 8], working=True)
+        self.title("Each step to the results")
+        self.text("Grey cells are fixed. The rest follow the first sheet. us are microseconds.")
+        self.curves: dict[str, dict[str, Varying]] = {}  # to chart, by title and label
+        if times:
+            day = Sheet(book, f"Day{suffix}", [18, *[13] * 8], working=True)
+            day.title("The busiest day, and then each other time that can be a peak")
+            self.day = Table(day, "From", times)
+
+    def over_time(self, title: str, figure: Callable[..., Formula], *terms: Varying) -> Varying:
+        count = max(map(len, terms))
+        rows = [figure(*(term[n % len(term)] for term in terms)) for n in range(count)]
+        return self.day.add(title, rows) if count > 1 else [self.line(title, rows[0])]
+
+    def fixed(self, title: str, values: Any) -> Varying:
+        if np.ndim(values):
+            return self.day.add_fixed(title, values)
+        return [f.of(values) if values in (0, 1) else self.constant(title, values)]
+
+    def write_work(self, work: Sequence[Work]) -> None:
+        self.heading("Each kind of work, at its peak")
+        table = Table(self, "Work", [each.label for each in work])
+
+        def column(title: str, values: Sequence[Any], style: Style = DECIMAL) -> Formula:
+            return span(table.add(title, values, style))
+
+        self.work, self.rates = work, column("A second", [each.per_sec for each in work])
+        self.shapes = list({id(each.shape): each.shape for each in work}.values())
+        places = {id(shape): n for n, shape in enumerate(self.shapes, start=1)}
+        self.series = column("Series", [places[id(each.shape)] for each in work], WHOLE)
+        self.ranks = column("Measured 0, scaled 1, assumed 2", [x.rank for x in work], WHOLE)
+        self.tasks = column("Tasks", [each.tasks for each in work], WHOLE)
+        self.reach = column("Times the rate that they allow", [each.reach for each in work])
+        self.times_us = {
+            name + end: column(
+                f"us of one {NOUNS[name]}{words}", [x.times_us.get(name, [0] * 3)[n] for x in work]
+            )
+            for name in dict.fromkeys(name for each in work for name in each.times_us)
+            for n, (end, words) in enumerate(ENDS.items())
+        }
+        self.timers_us = {
+            name: column(f"us on RMF's timer {name}", [x.timers_us.get(name, 0) for x in work])
+            for name in dict.fromkeys(name for each in work for name in each.timers_us)
+        }
+        self.table = table
+
+    def added_up(self, title: str, times_us: Formula | None) -> Varying:
+        """Return the sum of each rate times its time, interval by interval."""
+        if times_us is None:
+            return NOTHING
+        if len(self.shapes) == 1 == len(self.shapes[0]):
+            return [self.line(title, f.sumproduct(self.rates * times_us) / US_PER_S)]
+        peaks = [
+            self.line(
+                f"{title}, by series {n} at its peak",
+                f.sumproduct(self.series.equals(n) * self.rates * times_us) / US_PER_S,
+            )
+            for n in range(1, len(self.shapes) + 1)
+        ]
+        return self.over_time(
+            title, lambda *shares: f.plus(map(Formula.__mul__, peaks, shares)), *self.shapes
         )
-        cases.append((f.not_(unchanged), stale))
-        if not sizing.meets_goals:
-            missed = "CANNOT BE MET: the latency goal is missed; the Report sheet says why."
-            cases.append((unchanged, missed))
-    short = f.or_(*(group["judged"] < group["required"] for group in groups.values()))
-    text = "CHECK: the hardware to judge carries the rate, but is less than is required."
-    cases.append((short, text))
-    if cards:
-        over = f.or_(*(group["judged"] < group["by_throughput"] for group in cards))
-        cases.append((over, "CHECK: the cards carry the rate, but are busier than the target."))
-    if cards and hardware.cards_given() is not None:
-        bare = f.or_(*(group["judged"] < group["total"] for group in cards))
-        cases.append((bare, "CHECK: the cards to judge carry the rate, but lack the spares."))
-    if cards and (limit := hardware.facts.sure_adapters):
-        adapters = f.plus(f.max_(group["total"], group["judged"]) for group in cards)
-        text = f"CHECK: more adapters than the {limit} known to fit a {hardware.machine}."
-        cases.append((adapters > limit, text))
-    if "accelerator" in groups:
-        reading = groups["accelerator"]["sum_pct"]
-        text = "CHECK: RMF is expected to show 100 for the accelerators; see Needed by RMF below."
-        cases.append((f.if_(f.is_number(reading), reading >= 100, False), text))
-    (start,) = sheet.cells(["Verdict"], [DECIMAL])
-    status = sheet.across(start.row, 1, f.first_of(cases, "The plan can be met."), LEFT)
-    return {"headroom": headroom, "bottleneck": bottleneck, "max_rate": max_rate, "status": status}
+
+    def busy(self, resource: str) -> dict[str, Varying]:
+        """Return how many processors or cards the work keeps busy, for each of ENDS."""
+        title = f"{plural(resource)} that the work keeps busy"
+        return {
+            end: self.added_up(title + words, self.times_us.get(resource + end))
+            for end, words in ENDS.items()
+        }
+
+
+def whole_of(figure: Varying) -> Formula:
+    """Refer to all the intervals at once."""
+    return span(figure) if len(figure) > 1 else figure[0]  # type: ignore[arg-type]
+
+
+def peak(figure: Callable[..., Formula], *terms: Varying) -> Formula:
+    """Return the highest that a figure of some terms is in any interval."""
+    found = figure(*map(whole_of, terms))
+    return f.highest(found) if max(map(len, terms)) > 1 else found
+
+
+def top(figure: Varying) -> Formula:
+    return f.max_(whole_of(figure))
