@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from zcap._catalog.machines import DEFAULT_MACHINE, generations
+from zcap._catalog.machines import DEFAULT_MACHINE, ENGINES, generations
 from zcap._errors import InputError
 from zcap._inputs.keys import with_changes
 from zcap._inputs.machine_options import CARD_COUNT_OPTIONS
@@ -21,49 +21,52 @@ from zcap._sizing.options import other_cards
 from zcap._sizing.order import cards_of
 from zcap._words import NOUNS
 from zcap._workloads.routing import ACCELERATOR, COPROCESSOR
+from zcap._workloads.workload import Alternative
 
 _OTHER_CARDS = {"fewer_cards": "Fewer cards", "no_cards": "Fewer cards, with RSA in software"}
 
 
 def alternatives(sized: Sized) -> Iterator[AlternativePlan]:
-    if sized.site.path is None:
-        yield from _of_one_workload(sized)
-    for option in other_cards(sized.todays_order):
-        other = Today(option.order.choice)
-        no_more = all(
-            at(other.choice.least.count(e)) <= at(sized.today.choice.least.count(e))
-            for e in other.load.engines
-        )
-        if option.kind == "fewer_cards" or (option.kind == "no_cards" and no_more):
-            yield _record("fewer-cards", _OTHER_CARDS[option.kind], other)
-
-
-def _of_one_workload(sized: Sized) -> Iterator[AlternativePlan]:
+    if sized.site.path is not None:
+        yield from _with_fewer_cards(sized)
+        return
     cpc, (job,), newest = sized.cpc, sized.cpc.jobs, generations()[-1]
     request, options = cpc.request(job), cpc.options
-    cases: list[Any] = [(*case, {}) for case in request.workload.alternatives()]
-    exists = options.cps or options.current_msu or cpc.cards is not None
-    if (options.machine, options.capacity) == (
-        DEFAULT_MACHINE,
-        options.facts.full_speed,
-    ) and not exists:
-        # The defaults are IBM's benchmark, and not what is bought today.
-        on_newest = {"machine": newest, "capacity": None}
-        cases += [
-            (f"{newest}-{n}", f"On a {newest} {x[0].lower()}{x[1:]}", c, on_newest)
-            for n, x, c, _ in cases
-        ]
-    for name, label, changes, of_machine in cases:
-        try:
-            yield _record(name, label, _after(sized, changes, of_machine))
-        except InputError as error:
-            yield AlternativePlan(name, label, refused=str(error))
+    cases = request.workload.alternatives()
+    yield from (_changed(sized, case, {}) for case in cases)
     if (storm := in_storm(request, job.keys.storm_rate)) and storm is not request:
         usual = sized.today.usual
         found, best = choices([replace(usual, load=replace(usual.load, storm=True))])
         yield _record("reconnect-storm", storm.workload.storm_label, Today(found[at(best)]))
+    yield from _with_fewer_cards(sized)
+    exists = options.cps or options.current_msu or cpc.cards is not None
+    usual_machine = (DEFAULT_MACHINE, options.facts.full_speed)
+    # The defaults are IBM's benchmark, and not what is bought today.
+    for name, label, changes in (
+        cases if (options.machine, options.capacity) == usual_machine and not exists else ()
+    ):
+        case = Alternative(
+            f"{newest}-{name}", f"On a {newest} {label[0].lower()}{label[1:]}", changes
+        )
+        yield _changed(sized, case, {"machine": newest, "capacity": None})
     if not _meets_goals(sized.today):
         yield from _meeting_the_goal(sized)
+
+
+def _with_fewer_cards(sized: Sized) -> Iterator[AlternativePlan]:
+    own = sized.today.choice.least
+    for option in other_cards(sized.todays_order):
+        choice = option.order.choice
+        no_more = all(at(choice.least.count(e)) <= at(own.count(e)) for e in ENGINES)
+        if option.kind == "fewer_cards" or (option.kind == "no_cards" and no_more):
+            yield _record("fewer-cards", _OTHER_CARDS[option.kind], Today(choice))
+
+
+def _changed(sized: Sized, case: Alternative, of_machine: Mapping[str, Any]) -> AlternativePlan:
+    try:
+        return _record(case.name, case.label, _after(sized, case.changes, of_machine))
+    except InputError as error:
+        return AlternativePlan(case.name, case.label, refused=str(error))
 
 
 def _after(sized: Sized, changes: Mapping[str, Any], of_machine: Mapping[str, Any]) -> Today:

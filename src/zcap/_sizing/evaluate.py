@@ -103,7 +103,7 @@ class Usage:
 
         def between(one: Estimate, two: Estimate) -> Estimate:
             mixed: Estimate = one * (1 - part) + two * part
-            return mixed.result()
+            return Estimate(mixed.value, mixed.low, mixed.high, np.maximum(one.rank, two.rank))
 
         return first._replace(
             work=between(first.work, second.work), total=between(first.total, second.total)

@@ -68,6 +68,8 @@ def least_processors(
 
     routed = scenario.load.on(hardware.modes)
     some = peak(routed.engines[engine].work.value + routed.engines[engine].today) > 0
+    # Even a standby that is idle needs a processor to start on.
+    some |= not scenario.load.work and engine == scenario.load.cpc.main_engine
     return fewest(enough, some * 1.0, hardware.most(engine) + 1.0, routed.cells)
 
 
