@@ -137,7 +137,7 @@ def _outside(rows: Rows, members: Indexes, others: Indexes) -> Flags:
     """Tell which of `members` are of a time that none of `others` covers."""
     if not len(others):
         return np.ones(len(members), dtype=bool)
-    start, length = rows.table.start_s, rows.table.length_s
+    start, length = rows.table.instants_s(), rows.table.length_s
     others = others[np.argsort(start[others])]
     reach = np.maximum.accumulate(start[others] + np.nan_to_num(length[others]))
     middle = start[members] + np.nan_to_num(length[members]) / 2

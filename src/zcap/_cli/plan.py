@@ -22,7 +22,6 @@ from zcap._reports.document import Table
 from zcap._reports.plan import plan_document
 from zcap._results.plan import Plan
 from zcap._results.tables import TABLES, records_of, row_of
-from zcap._stamps import refuse_if_edited, stamped
 
 if TYPE_CHECKING:
     from zcap._reports.page.blocks import Page
@@ -109,6 +108,8 @@ def _write_workbook(plan: Plan, path: Path) -> None:
 
 
 def _write_example(output: Path | None, force: bool) -> None:
+    from zcap._stamps import refuse_if_edited, stamped
+
     if output is None:
         print(example_site(), end="")
         return

@@ -24,10 +24,17 @@ class Request:
     ratings: Ratings
     profile: Sequence[Measurement] = ()
     hypervisor: str = "lpar"
+    smt: float = 1.0
     costings: dict[Any, Any] = field(default_factory=dict)  # those worked out so far
 
     def costs(self) -> Costs:
-        return Costs(self.ratings, self.workload.platform, self.profile, hypervisor=self.hypervisor)
+        return Costs(
+            self.ratings,
+            self.workload.platform,
+            self.profile,
+            hypervisor=self.hypervisor,
+            smt=self.smt,
+        )
 
 
 def at_peak(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -92,7 +99,7 @@ def build_request(given: Mapping[str, Any], profile: Sequence[Measurement] = ())
         workload = workload.settled(Costs(table, platform, profile, hypervisor=hypervisor))
     if mistakes:
         raise OptionError(mistakes)
-    return Request(workload, table, profile, hypervisor)
+    return Request(workload, table, profile, hypervisor, 1.0 if engine == "cp" else hardware.smt)
 
 
 def _is_some(rate: Any) -> bool:

@@ -133,7 +133,7 @@ class Cpc:
         return {hours_s(job.keys.hours) for job in jobs if job.keys.hours}
 
 
-_SHAPES_COSTS = ("machine", "capacity", "hypervisor")
+_SHAPES_COSTS = ("machine", "capacity", "hypervisor", "smt")
 
 
 def _inputs(settled: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

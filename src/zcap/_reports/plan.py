@@ -70,9 +70,7 @@ def order_blocks(plan: Plan, order: MachineOrder) -> list[Block]:
 
 def remarks(plan: Plan) -> list[str]:
     """Return what else could change the order, the weightiest first."""
-    newer = (
-        [a for a in plan.alternatives if a.name == "tls-1.3"] if plan.leaves_protocol_open else []
-    )
+    newer = filter(None, [plan.under_newer_protocol])
     cures = [] if plan.feasible else [a for a in plan.alternatives if a.name == "latency-goal"]
     others = (
         option for order in plan.orders for option in order.options if option.kind == "no_pss"

@@ -90,7 +90,7 @@ def options(plan: Plan) -> Iterator[Block]:
         if len(order.options) > 1
         for option in order.options
     ]
-    shown = ("fewer-cards", *["tls-1.3"] * plan.leaves_protocol_open, "latency-goal")
+    shown = ("fewer-cards", *["tls-1.3"] * bool(plan.under_newer_protocol), "latency-goal")
     cases = [alternative_text(plan, each) for each in plan.alternatives if each.name not in shown]
     if rows or cases:
         yield Heading("What else would do, at today's rates")

@@ -8,6 +8,7 @@ import numpy as np
 
 from zcap._catalog.machines import ENGINES
 from zcap._errors import with_keys
+from zcap._inputs.site import Job
 from zcap._operations import CARD_MODES
 from zcap._results import reasons
 from zcap._results.figures import number
@@ -18,7 +19,7 @@ from zcap._sizing.counting import SLACK
 from zcap._sizing.evaluate import Usage
 from zcap._sizing.features import after
 from zcap._sizing.hardware import Hardware, given_hardware
-from zcap._sizing.latency import timings
+from zcap._sizing.latency import Timing, timings
 from zcap._sizing.load import Load
 from zcap._sizing.needs import need_of
 from zcap._sizing.order import cards_of
@@ -34,12 +35,10 @@ def failures_of(machines: Mapping[str, Sized], with_order: bool) -> Iterator[Fai
     for sized in machines.values():
         cpc, standby = sized.cpc, machines.get(sized.cpc.options.failover_to or "")
         for year in sorted({0, sized.site.years}):
-            in_year: dict[Load, Load] = {}
             for carrier in filter(None, (sized, standby)):
                 for scenario, _ in carrier.order.cases:
                     if scenario.where is cpc and _matters(scenario, carrier, with_order):
-                        load = replace(scenario.load, months=np.array([12 * year]))
-                        then = replace(scenario, load=in_year.setdefault(scenario.load, load))
+                        then = replace(scenario, load=scenario.load.in_month(12 * year))
                         held = (
                             carrier.order.hardware_for(scenario)
                             if with_order
@@ -131,13 +130,24 @@ def _judged(scenario: Scenario, held: Hardware, carrier: Sized, year: int) -> Fa
 
 def _times(usages: list[Usage]) -> Iterator[WorkloadTime]:
     """Yield each workload's worst times. NaN, a queue without end, is the worst of all."""
-    found, cpc = list(map(timings, usages)), usages[0].routed.load.cpc
+    found, cpc = list(map(_timings, usages)), usages[0].routed.load.cpc
     for job in found[0]:
         mean_us, p95_us = (float(np.max([each[job][at] for each in found])) for at in (0, 1))
         within = all(bool(each[job].within_goal) for each in found)
         has_goal = cpc.request(job).workload.latency_goal is not None
         mean_ms, p95_ms = (None if math.isnan(us) else us / 1000 for us in (mean_us, p95_us))
         yield WorkloadTime(job.name, mean_ms, p95_ms, within if has_goal else None)
+
+
+def _timings(usage: Usage) -> dict[Job, Timing]:
+    """Many cases leave the same hardware under the same load."""
+    hardware, known = usage.hardware, usage.routed.timed
+    if (
+        key := (hardware.level, *(int(hardware.count(name)) for name in usage.resources))
+    ) not in known:
+        known[key] = timings(usage)
+    found: dict[Job, Timing] = known[key]
+    return found
 
 
 def _lost(sized: Sized, year: int, carrier: str | None, remedy: str) -> Failure:

@@ -273,11 +273,14 @@ class Plan(Displayed):
     def date(self, month: int) -> str | None:
         return self._site.date(month)
 
-    @property
-    def leaves_protocol_open(self) -> bool:
-        """Whether it is for one workload, with nothing given that picks the TLS version."""
+    @cached_property
+    def under_newer_protocol(self) -> records.AlternativePlan | None:
+        """For one workload with nothing given that picks the TLS version, its need under 1.3."""
         given = self._site.jobs[0].given
-        return self.file is None and given.keys().isdisjoint(("protocol", "cipher"))
+        if self.file is not None or given.keys() & {"protocol", "cipher"}:
+            return None
+        first = next(alternatives(self._working[0]), None)
+        return first if first and first.name == "tls-1.3" else None
 
     def to_dict(self, *, explain: bool = False) -> dict[str, Any]:
         """Return what `zcap plan --format json` prints; with `explain`, every sum as `steps`."""

@@ -30,8 +30,7 @@ class Sized:
     @cached_property
     def todays_order(self) -> Order:
         """What today's rates alone would need, with no failure."""
-        now = replace(self.usual, load=replace(self.usual.load, months=np.zeros(1, int)))
-        return choose([now if self.site.years else self.usual])
+        return choose([replace(self.usual, load=self.usual.load.in_month(0))])
 
     @cached_property
     def today(self) -> Today:

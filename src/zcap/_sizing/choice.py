@@ -110,12 +110,11 @@ def modes_to_try(loads: Sequence[Load]) -> list[Modes]:
     def settled(modes: Modes) -> Modes:
         """What one workload orders is there for the others too, and may draw their work."""
         for _ in CARD_MODES:
-            modes, before = used(replace(Routing.among(modes), undisputed=cautious)), modes
+            modes, before = used(loads[0].routing(modes)), modes
             if modes == before:
                 break
         return modes
 
-    cautious = loads[0].undisputed
     if base and offloads(loads, first := settled(base)):
         return [first]
     mixing = any(x.cpc.request(job).workload.may_mix_modes() for x in loads for job, _ in x.work)
@@ -129,7 +128,7 @@ def offloads(loads: Sequence[Load], modes: Modes) -> bool:
         mine.card_calls >= best.card_calls
         for load in loads
         for mine, best in zip(
-            load.costings(replace(Routing.among(modes), undisputed=load.undisputed)),
+            load.costings(load.routing(modes)),
             load.costings(Routing()),
             strict=True,
         )

@@ -22,6 +22,8 @@ from zcap._workloads.options import options_of
 from zcap._workloads.routing import Routing
 from zcap._workloads.workload import Workload
 
+_FREE = Routing()
+
 
 @dataclass(frozen=True, eq=False)
 class Costing:
@@ -60,7 +62,12 @@ def costing_of(request: Request, routing: Routing) -> Costing:
         own = Routing.among({workload.card_mode} & set(CARD_MODES))
         routing = replace(own, mixes=False, undisputed=routing.undisputed)
     if routing not in request.costings:
-        request.costings[routing] = _worked_out(request, routing)
+        # Work that wants no card, or just these, costs what it would with a free choice.
+        free = (
+            costing_of(request, _FREE) if routing.present and workload.card_mode == "auto" else None
+        )
+        alike = free and free.modes in (frozenset(), routing.modes) and not routing.overflow
+        request.costings[routing] = free if alike else _worked_out(request, routing)
     found: Costing = request.costings[routing]
     return found
 

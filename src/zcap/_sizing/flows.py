@@ -73,7 +73,7 @@ class Flow:
         """What one unit a second keeps busy: PCI of its engine, and cards of each mode."""
         demand = self.demand
         time_us = demand.cp_us.result()
-        if self.smt != 1 and demand.engine != "cp":
+        if self.smt != 1:
             # A core's two threads share one cipher unit.
             cipher_us = sum(kind.share * kind.cpacf_bytes_us for kind in demand.kinds)
             shared = np.minimum(ratio(cipher_us, time_us.value, 0), 1)
@@ -98,7 +98,6 @@ def flows_of(
     routing: Routing,
     clock: Clock,
     growth: Array,
-    smt: float,
     storm: bool = False,
 ) -> Iterator[Flow]:
     """Yield a workload's demands, as usual or in a reconnect storm."""
@@ -108,7 +107,7 @@ def flows_of(
         shape = clock.shape(job, demand.follows)
         if asked is not request and index == 0 and np.ndim(shape):
             shape = _storm_shape(job, costing_of(request, routing), demand, clock)
-        yield Flow(job, demand, shape, growth, request.ratings.pci_per_cp, smt, index == 0)
+        yield Flow(job, demand, shape, growth, request.ratings.pci_per_cp, request.smt, index == 0)
 
 
 def _storm_shape(job: Job, usual: Costing, storm: Demand, clock: Clock) -> Array:

@@ -4,10 +4,10 @@ Each interval is added up before a peak is taken. Only the intervals that are th
 something in some month are kept, so a year of them costs little more than one.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,7 +63,8 @@ class Load:
     storm: bool = False  # of the moved work, if there is any, and else of all
     every_interval: bool = False
     undisputed: bool = False  # see Routing
-    _routed: dict[Routing, "Routed"] = field(default_factory=dict, init=False)
+    _routed: dict[frozenset[str], "Routed"] = field(default_factory=dict, init=False)
+    _months: dict[int, "Load"] = field(default_factory=dict, init=False)
 
     @cached_property
     def work(self) -> list[tuple[Job, bool]]:
@@ -85,12 +86,19 @@ class Load:
             request = self.cpc.request(job)
             yield costing_of((storm and in_storm(request, job.keys.storm_rate)) or request, routing)
 
-    def on(self, modes: Iterable[str]) -> "Routed":
+    def on(self, modes: frozenset[str]) -> "Routed":
         """Route the work among the card modes that some hardware has."""
-        routing = replace(Routing.among(modes), undisputed=self.undisputed)
-        if routing not in self._routed:
-            self._routed[routing] = Routed(self, routing)
-        return self._routed[routing]
+        if modes not in self._routed:
+            self._routed[modes] = Routed(self, self.routing(modes))
+        return self._routed[modes]
+
+    def in_month(self, month: int) -> "Load":
+        if len(self.months) > 1 and month not in self._months:
+            self._months[month] = replace(self, months=np.array([month]))
+        return self._months.get(month, self)
+
+    def routing(self, modes: frozenset[str]) -> Routing:
+        return replace(Routing.among(modes), undisputed=self.undisputed)
 
     def growth_of(self, job: Job) -> Array:
         months = self.months - self.site.first_month(job)
@@ -117,7 +125,7 @@ class Load:
         routing = Routing() if cards is None else Routing.among(modes)
 
         def flows(job: Job, factor: Array) -> Iterator[Flow]:
-            return flows_of(job, cpc.request(job), routing, self.clock, factor, options.smt)
+            return flows_of(job, cpc.request(job), routing, self.clock, factor)
 
         # A workload's own growth takes the place of the machine's, and does not add to it.
         existing = [
@@ -136,11 +144,11 @@ class Load:
                 new = [job for job in self.site.jobs if old.name in job.keys.replaces]
                 if until := max(map(self.site.first_month, new), default=0):
                     running.append((old, False, today.growth * (self.months < until)))
-        cpc, smt = self.cpc, self.cpc.options.smt
+        cpc = self.cpc
         return [
             flow
             for job, storm, growth in running
-            for flow in flows_of(job, cpc.request(job), routing, self.clock, growth, smt, storm)
+            for flow in flows_of(job, cpc.request(job), routing, self.clock, growth, storm)
         ]
 
 
@@ -156,6 +164,7 @@ class Routed:
         self.rates = [flow.rate_in(self.intervals) for flow in self.flows]
         self._zero = np.zeros((len(self.intervals), len(load.months)))
         self.cells = self._zero.size
+        self.timed: dict[object, Any] = {}  # the timings worked out so far, by hardware
         self.engines = {engine: self._on_engine(engine) for engine in load.engines}
         self.cards = {mode: self._on_cards(mode) for mode in CARD_MODES}
 

@@ -110,6 +110,7 @@ class Costs:
     profile: Sequence[Measurement] = ()
     derivation: Derivation = field(default_factory=Derivation)
     hypervisor: str = "lpar"  # what Linux runs under: lpar, zvm or kvm
+    smt: float = 1.0  # a core's throughput with two threads, over one
 
     @property
     def machine(self) -> Machine:
@@ -131,7 +132,7 @@ class Costs:
         if self.profile:
             return work(self)
         try:
-            memory = _memory((key, self.ratings, self.platform, self.hypervisor))
+            memory = _memory((key, self.ratings, self.platform, self.hypervisor, self.smt))
         except TypeError:
             return work(self)
         if not memory:

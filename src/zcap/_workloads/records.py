@@ -46,8 +46,9 @@ def _on_cpacf(cipher: Row, costs: Costs) -> bool:
 
 
 def cpacf_byte_us(cipher: Row, costs: Costs) -> float:
-    """Return CPACF's own time for each byte, which is none for a cipher that runs in software."""
-    return _bare_byte_us(cipher, costs.ratings) if _on_cpacf(cipher, costs) else 0.0
+    """Return CPACF's own time for each byte. Only SMT needs it, and it takes a fit to find."""
+    matters = costs.smt != 1 and _on_cpacf(cipher, costs)
+    return _bare_byte_us(cipher, costs.ratings) if matters else 0.0
 
 
 def mq_record_costs_us(cipher: Row, costs: Costs) -> tuple[Estimate, Estimate]:
