@@ -68,7 +68,8 @@ def test_a_classical_curve_is_not_scaled_from_a_hybrid_one(plan):
 
 def test_the_range_covers_the_spread_of_the_repeats(plan):
     result = plan([connection(100, device="cex8a", spread_pct=40, flags="floor")])
-    assert (result.cp.high, "floor" in codes(result)) == (approx(120), True)
+    # Light load doubles the top of the range.
+    assert (result.cp.high, "floor" in codes(result)) == (approx(2 * 120), True)
 
 
 def test_each_case_on_a_z14_takes_its_own_row(plan):
@@ -116,7 +117,7 @@ def test_a_lone_record_of_a_later_run_does_not_hide_the_line(plan):
 
 def test_the_range_of_records_covers_their_spread(plan):
     result = plan(records(spread_pct=60, flags="floor"), **SENDS)
-    assert (result.cp.high, "floor" in codes(result)) == (approx(26, rel=0.01), True)
+    assert (result.cp.high, "floor" in codes(result)) == (approx(2 * 26, rel=0.01), True)
 
 
 @pytest.mark.parametrize(("options", "alone_us"), [({}, 100), (SENDS, 20)])

@@ -37,6 +37,8 @@ def as_measured(time_us: Estimate, rows: Sequence[Measurement], derivation: Deri
         time_us = time_us.covering(
             time_us.value / (1 + spread / 2), time_us.value * (1 + spread / 2)
         )
+    if is_collected(rows[0]):
+        time_us = time_us.uncertain("light-load")
     threads = min(servers(rows[0]), _figure(rows[0], "smt"))
     if threads > 1:
         derivation.warn(
