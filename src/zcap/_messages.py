@@ -15,10 +15,9 @@ from zcap._words import NOUNS, per_sec
 
 WARNINGS = {
     # A plan that cannot be met.
-    "saturated": "The hardware given carries only {share:percent} of this load; install the order "
-    "first.",
+    "saturated": "The hardware given carries {share:part} of this load; install the order first.",
     "level_too_slow": "No {machine} at the capacity level {level} is big enough, so the order has "
-    "faster CPs; name another $capacity.",
+    "faster CPs; leave $capacity out, or name a faster level.",
     "no_model": "The order needs more processors than a {machine} holds; use cheaper cryptography, "
     "or spread the work over more machines.",
     "card_limit": "The order needs {needed:whole} adapters, and a {machine} {assumed:takes} "
@@ -60,7 +59,7 @@ def _one(figure: Any) -> float:
 _WRITERS: dict[str, Callable[[Any], str]] = {
     "": str,
     "whole": lambda figure: f"{_one(figure):,.0f}",
-    "percent": lambda share: f"{_one(share):.0%}",
+    "part": lambda share: f"only {_one(share):.0%}" if _one(share) else "only a part",
     "rate": lambda rate: per_sec(_one(rate)),
     "ms": lambda ms: "without limit" if np.isnan(ms).any() else f"{_one(ms):.3g} ms",
     "noun": NOUNS.__getitem__,

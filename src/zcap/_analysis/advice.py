@@ -12,6 +12,7 @@ from zcap._analysis.cards import FULL_PCT, Card, Group, mean_levels
 from zcap._analysis.result import CardUse
 from zcap._catalog.activity import LibicaCalls, SourceFile
 from zcap._errors import Remark, either
+from zcap._operations import CARD_MODES
 
 BUSY_PCT = 70
 UNEVEN_PCT = 50  # the least used card does under half as much as the most used
@@ -78,7 +79,8 @@ def _fullness(needs: Needs, group: Group) -> Iterator[tuple[str, str]]:
     if top is None or group.method == share.BY_RATE:
         rates = [card.use.peak_rate for card in group.cards if card.use.peak_rate is not None]
         if rates:
-            text = f"the busiest {noun(mode)} reached {max(rates):,.0f} requests a second, but"
+            text = f"the busiest {noun(mode)} reached {max(rates):,.0f} requests a second, but has"
+            text += " no utilization at its peak, so"
         else:
             text = f"the files only list {_named(mode, [card.number for card in group.cards])}, so"
         yield "utilization_unknown", f"{text} how full it is stays unknown. {_WHERE_TO_LOOK}"
@@ -86,9 +88,11 @@ def _fullness(needs: Needs, group: Group) -> Iterator[tuple[str, str]]:
     add = total - have if total > have and (required > 1 or have > 1) else 0
     if add:
         more = _one(mode) if add == 1 else f"{add} {noun(mode)}s"
-        why = f"The load needs {required} and a spare, and there {'is' if have == 1 else 'are'} {have}"
+        why = f"The load needs {required} and a spare, and the machine has {have}"
         start = f"{_at_peak(top, group)}. {why}" if top else why[0].lower() + why[1:]
-        yield "add_card", f"{start}: add {more}.{_driver(top) if top else ''}"
+        capped = top and mode == "accelerator" and (top.peak_pct or 0) >= FULL_PCT
+        advised = " IBM advises another accelerator where RMF shows 100." * bool(capped)
+        yield "add_card", f"{start}: add {more}.{advised}{_driver(top) if top else ''}"
     elif top and not all(card.idle for card in timed):
         busy = (top.peak_pct or 0) >= BUSY_PCT
         verdict = "Busy is not full, so nothing is needed" if busy else "There is room"
@@ -148,7 +152,8 @@ def _loss(group: Group) -> Iterator[tuple[str, str]]:
     left = len(use.cards) - 1
     rest = "the other" if left == 1 else f"each of the other {left}"
     about = "about" if group.method <= share.NEWER_CARD else "an estimated"
-    text = f"if one {noun(use.mode)} failed at the peak, {rest} would need {about} {after:.0f}% of its throughput"
+    text = f"if one {noun(use.mode)} failed at the peak, {rest} would need {about} {after:.0f}%"
+    text += " of its throughput"
     if not use.survives_loss:
         yield "loss_not_survived", f"{text}, so the load would not fit."
     else:
@@ -185,7 +190,8 @@ def _idleness(needs: Needs, short: set[str | None], group: Group) -> Iterator[tu
     text = f"{_named(group.use.mode, idle)} did next to nothing{during}."
     spared = len(group.use.cards) > needs.get(group.use.mode or "", (0, 0))[1]
     if short and group.use.mode and spared:
-        text += f" Switching {one} to another mode would save buying {either(map(_one, sorted(map(str, short))))}."
+        wanted = either(_one(mode) for mode in CARD_MODES if mode in short)
+        text += f" Switching {one} to another mode would save buying {wanted}."
     yield "idle", f"{text} Before you reuse {one}, check that no standby or rare job needs it."
 
 

@@ -79,7 +79,7 @@ def _at_once(mode: int) -> tuple[list[float], list[float]]:
 def _share_behind(mode: int, pct: Floats, rate: Floats) -> Floats:
     """Return the share of a card's throughput that makes one timer read as it does."""
     requests = np.asarray(rmf.requests_behind(pct))
-    # With no rate, the requests are taken to be the shortest, of which the card does fewest at once.
+    # With no rate they are taken to be the shortest, of which the card does fewest at once.
     time_us = np.divide(requests * US_PER_S, rate, out=np.zeros_like(requests), where=rate > 0)
     return np.asarray(requests / np.interp(time_us, *_at_once(mode)))
 

@@ -63,19 +63,18 @@ def compare_cases(
     parsed = [_parsed(change, whole) for change in changes]
     site = open_site(subject if whole else None, start, files)
     first = Plan(site)
-    # Each case of one workload names the same options, so that the first shows what the others changed.
+    # Each case of one workload names the same options, so the first shows what the others changed.
     names = () if whole else dict.fromkeys(name for change in (*listed, *others) for name in change)
     cases = [case_of({name: first.inputs.get(name) for name in names}, first, first, Trail())]
     for change, shown in zip(changes, parsed, strict=True):
+        # A file that a change to a site names, and that cannot be read, is bad input.
+        changed, trail = changed_site(site, change, files, buys=True) if whole else (site, Trail())
         try:
-            if whole:
-                changed, trail = changed_site(site, change, files, buys=True)
-            else:
-                changed, trail = (
-                    _changed_workload(site, start, change, change in others, files),
-                    Trail(),
-                )
-            plan = Plan(changed)
+            plan = Plan(
+                changed
+                if whole
+                else _changed_workload(site, start, change, change in others, files)
+            )
         except InputError as error:
             cases.append(Case({**cases[0].changes, **shown}, None, str(spell(error))))
             continue

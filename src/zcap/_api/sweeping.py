@@ -89,7 +89,8 @@ def _axes(raw: Mapping[str, Any]) -> tuple[list[Axis], "pd.Index[Any] | None"]:
     if other := next((name for name in series if not series[name].index.equals(index)), None):
         raise refusal(
             other,
-            f"${other} has another index than ${next(iter(series))}; align them to pair their rows, or give lists to cross them.",
+            f"${other} has another index than ${next(iter(series))}; align them to pair their "
+            "rows, or give lists to cross them.",
         )
     paired = {
         n: _listed(n, each.astype(object).where(each.notna(), None)) for n, each in series.items()

@@ -215,7 +215,7 @@ def _of_rows(
     top: dict[str, Any],
     mistakes: list[str],
 ) -> SiteFile:
-    """Sort rows into workloads, machines and keys of the top. Each has its place and unread keys."""
+    """Sort rows, each with its place and unread keys, into workloads, machines and the top."""
     machines, workloads = [], []
     for where, values, unread in rows:
         called, cpc = (str(values.get(key, "")) for key in ("name", "cpc"))

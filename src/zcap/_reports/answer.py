@@ -201,23 +201,42 @@ def cost(plan: Plan, order: MachineOrder) -> str | None:
 
 def how_busy(plan: Plan, order: MachineOrder) -> str | None:
     """Say how busy the ordered hardware will be, and what RMF should print for it."""
-    if not order.busy:
-        return None
-    last = max(each.month for each in order.busy)
-    parts = [
-        f"the {counted(each.count, each.resource).removeprefix('1 ')} {'will be ' * (not at)}"
-        f"{percent(each.utilization)}{' busy' * (not at)}{_at(order, each)}"
-        for at, each in enumerate(order.busy)
-    ]
-    text = f"{f'By {month_text(plan, last)}' if last else 'Then'}{',' * bool(last)} {either(parts, 'and')}."
-    readings = [_rmf(each) for each in order.busy if each.rmf and (each.rmf.sum_pct or 0) >= 0.5]
-    return f"{text} RMF should show {either(readings, 'and')}." if readings else text
+    said = []
+    if used := [each for each in order.busy if each.utilization]:
+        last = max(each.month for each in used)
+        shares = [(each, percent(each.utilization), _at(order, each, last)) for each in used]
+        said.append(f"{f'By {month_text(plan, last)},' if last else 'Then'} {_busy(shares)}.")
+    if readings := [_rmf(each) for each in used if each.rmf and (each.rmf.sum_pct or 0) >= 0.5]:
+        said.append(f"RMF should show {either(readings, 'and')}.")
+    if moved := [each for each in order.busy if each.in_takeover]:
+        hardware = order.cbu or order.ordered
+        there = (replace(each, count=count_of(hardware, each.resource) or 0) for each in moved)
+        said.append(
+            f"In a takeover, {_busy([(e, percent(e.in_takeover or 0), '') for e in there])}."
+        )
+    return " ".join(said) or None
 
 
-def _at(order: MachineOrder, busy: Busy) -> str:
+def _busy(shares: Sequence[tuple[Busy, str, str]]) -> str:
+    """Write "the 4 CPs will be 62% busy and the 3 accelerators 37%"."""
+    parts = (
+        f"the {counted(each.count, each.resource).removeprefix('1 ')} "
+        + (f"{share}{when}" if index else f"will be {share} busy{when}")
+        for index, (each, share, when) in enumerate(shares)
+    )
+    return either(parts, "and")
+
+
+def _at(order: MachineOrder, busy: Busy, month: int) -> str:
     """Date the cards' peak. That of the processors stands with their cost."""
     start = order.peak_start[busy.resource]
-    return f" (peak {time_text(start)})" if start and busy.resource in CARD_MODES else ""
+    if not start or busy.resource not in CARD_MODES or busy.utilization < _SLIGHT:
+        return ""
+    return (
+        f" (at a peak like {time_text(start)})"
+        if month and "T" in start
+        else f" ({time_text(start)})"
+    )
 
 
 def _rmf(busy: Busy) -> str:

@@ -15,6 +15,13 @@ from zcap._results.records import MachineOrder
 from zcap._words import counted
 
 _MOST_NAMED = 6
+_MEASURES = (
+    "{} a month {}",
+    "{} MSU {} on the bill",
+    "a model of {} MSU {}",
+    "processor",
+    "adapter",
+)
 
 
 def comparison_document(comparison: Comparison, detailed: bool = False) -> list[Block]:
@@ -92,21 +99,21 @@ def verdict(comparison: Comparison) -> str:
         billed(second, n) - billed(best, n) for n in ("monthly_cost_added", "four_hour_msu")
     )
     amounts = (money, msu, *(more - less for more, less in zip(costs[2:], least[2:], strict=True)))
-    texts = (
-        "{amount} a month {more}",
-        "{amount} MSU {more} on the bill",
-        "a model of {amount} MSU {more}",
-        "{amount} processor{s} {more}",
-        "{amount} adapter{s} {more}",
-    )
     parts = [
-        text.format(
-            amount=amount(abs(by)), more="more" if by > 0 else "less", s="s" * (abs(by) != 1)
-        )
-        for text, by, own, others in zip(texts, amounts, least, costs, strict=True)
+        _more(what, by)
+        for what, by, own, others in zip(_MEASURES, amounts, least, costs, strict=True)
         if own != others
     ]
-    return f"Case {letter} ({label(best)}) costs least. The next, {other}, takes {either(parts, 'and')}."
+    # zcap has no prices for hardware, so it cannot weigh a lower bill against more of that.
+    mixed = any(own > others for own, others in zip(least, costs, strict=True))
+    how = "has the lowest z/OS bill" if mixed and least[:2] != costs[:2] else "costs least"
+    return f"Case {letter} ({label(best)}) {how}. The next, {other}, takes {either(parts, 'and')}."
+
+
+def _more(what: str, by: float) -> str:
+    if "{}" not in what:
+        return counted(abs(by), f"{'more' if by > 0 else 'fewer'} {what}")
+    return what.format(amount(abs(by)), "more" if by > 0 else "less")
 
 
 def to_buy(order: MachineOrder) -> str:

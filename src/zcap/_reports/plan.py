@@ -99,7 +99,8 @@ def _at_top_of_range(plan: Plan, order: MachineOrder) -> Iterator[str]:
             if n > (answer.count_of(order.ordered, name) or 0)
         ]:
             whose = order.cpc if len(plan.orders) > 1 else "it"
-            yield f"At the top of the range, {whose} would need {either(more, 'and')}{' today' * bool(plan.years)}."
+            needs = either(more, "and") + " today" * bool(plan.years)
+            yield f"At the top of the range, {whose} would need {needs}."
 
 
 def _closing(plan: Plan, said: list[str], left_out: int) -> list[Block]:

@@ -72,7 +72,8 @@ def alternative_text(plan: Plan, case: AlternativePlan) -> str:
     )
     cards = [counted(total, mode) for mode, total in case.cards_total.items() if total]
     adds = f"{answer.msu_change(case.msu_added)} and " if case.msu_added is not None else ""
-    return f"{case.label}, the work {adds}needs {either([processors, *cards], 'and')}."
+    today = " at today's rates" * bool(plan.years)
+    return f"{case.label}{today}, the work {adds}needs {either([processors, *cards], 'and')}."
 
 
 def options(plan: Plan) -> Iterator[Block]:
@@ -241,7 +242,7 @@ def _capacity(plan: Plan) -> Iterator[str]:
     if latency.p95 is not None:
         yield (
             f"There, a unit takes {number(latency.mean)} ms on average, and 95% take at most "
-            f"{number(latency.p95)} ms. The rate needs {counted(plan.tasks_needed, 'task')} at once."
+            f"{number(latency.p95)} ms. That is {counted(plan.tasks_needed, 'task')} at once."
         )
 
 

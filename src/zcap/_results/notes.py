@@ -91,8 +91,8 @@ def _of_machine(sized: Sized) -> Iterator[str]:
     engine, name = cpc.main_engine, cpc.given.get("machine", options.machine)
     if (limit := float(sized.usual.limits["cp"])) != options.processor_target:
         yield Message(
-            f"The CPs already run past {options.processor_target:.0%}, so they may stay {limit:.0%} "
-            "busy; give $cp_target to set another limit."
+            f"The CPs already run past {options.processor_target:.0%}, so they may stay "
+            f"{limit:.0%} busy; give $cp_target to set another limit."
         )
     if identify(name).also_hardware_model:
         meant = "capacity model" if engine == "cp" else "hardware model"
@@ -132,12 +132,8 @@ def assumptions(site: Site, machines: Sequence[Sized]) -> list[str]:
                 (None, f"A {options.machine} has no ratings here, so its CPs count linearly.")
             )
         if options.smt != 1:
-            said.append(
-                (
-                    None,
-                    "SMT speeds up all but CPACF's time for bytes; no figure for cryptography is published.",
-                )
-            )
+            smt = "SMT speeds up all but CPACF's time for bytes; nothing is published for crypto."
+            said.append((None, smt))
         files = {row.source for row in cpc.profile}
         quoted = (
             [s for c in sized.today.costings.values() for s in c.derivation.sources]

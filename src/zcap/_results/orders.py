@@ -22,7 +22,7 @@ from zcap._sizing.needs import has_rmf
 from zcap._sizing.options import options
 from zcap._sizing.order import Order, cards_of, choose
 from zcap._sizing.scenarios import failures, usual
-from zcap._sizing.schedule import Purchase, schedule
+from zcap._sizing.schedule import final_causes, schedule
 
 
 def order_record(sized: Sized) -> records.MachineOrder:
@@ -39,11 +39,10 @@ def order_record(sized: Sized) -> records.MachineOrder:
         hardware_record(installed),
     )
     too_many: dict[str, Any] = {name: None for name, n in vars(ordered).items() if n is None}
-    add = replace(add, **too_many | {"model": None})
+    add = replace(replace(add, **too_many), model=None)
     if cpc.options.current_msu and not installed.count("cp"):
         # It has CPs, but nothing says how many.
         has, add = replace(has, cps=None), replace(add, cps=None)
-    purchases = list(schedule(order))
     return records.MachineOrder(
         cpc=cpc.name,
         machine=final.machine,
@@ -66,7 +65,7 @@ def order_record(sized: Sized) -> records.MachineOrder:
         other_model=None
         if with_failures.cps is not None
         else final.model or _on_large_machine(sized),
-        options=list(_options(sized, purchases)),
+        options=list(_options(sized)),
         schedule=[
             records.Purchase(
                 each.month,
@@ -75,9 +74,9 @@ def order_record(sized: Sized) -> records.MachineOrder:
                 hardware_record(each.hardware),
                 feature_records(final.machine, each.features),
                 switch_records(each.switches),
-                reasons.of_causes(order, [(cause, each.hardware) for cause in each.causes]),
+                reasons.of_causes(order, each.hardware, each.causes),
             )
-            for each in purchases
+            for each in schedule(order)
         ],
         busy=list(_busy(sized)),
         peak_start=_peak_starts(sized),
@@ -109,9 +108,8 @@ def _on_large_machine(sized: Sized) -> str | None:
     return model
 
 
-def _options(sized: Sized, purchases: list[Purchase]) -> Iterator[records.Option]:
+def _options(sized: Sized) -> Iterator[records.Option]:
     order, today = sized.order, sized.today.load
-    last = {cause.resource: (cause, each.hardware) for each in purchases for cause in each.causes}
 
     def msu_used(hardware: Hardware, of: Order) -> float | None:
         load = replace(today, undisputed=True) if of.choice.scenarios[0].load.undisputed else today
@@ -121,7 +119,9 @@ def _options(sized: Sized, purchases: list[Purchase]) -> Iterator[records.Option
         hardware = option.hardware
         used, own = msu_used(hardware, option.order), msu_used(order.hardware, order)
         if option.kind == "order":
-            reason = reasons.of_causes(order, last.values()) or reasons.of_keeping(order)
+            reason = reasons.of_causes(order, hardware, final_causes(order)) or reasons.of_keeping(
+                order
+            )
         else:
             reason = reasons.of_option(option, order, used and used - (own or 0))
         yield records.Option(
@@ -137,14 +137,20 @@ def _options(sized: Sized, purchases: list[Purchase]) -> Iterator[records.Option
 
 
 def _busy(sized: Sized) -> Iterator[records.Busy]:
-    hardware = sized.order.hardware
+    order, hardware = sized.order, sized.order.hardware
     usage = evaluate(sized.usual.load, hardware)
-    for name in usage.resources:
-        by_month = np.ravel(peak(usage.utilization(name)))
-        if hardware.count(name) and by_month[month := int(by_month.argmax())]:
-            shown = name in CARD_MODES and has_rmf(sized.usual)
-            rmf = rmf_of(usage, name, slice(month, month + 1)) if shown else None
-            yield records.Busy(name, hardware.count(name), float(by_month[month]), month, rmf)
+    takeovers = [evaluate(s.load, order.hardware_for(s)) for s, _ in order.cases if s.load.lost]
+    for name in (name for name in records.FIELDS if hardware.count(name)):
+        by_month = np.ravel(peak(usage.utilization(name)) if name in usage.resources else 0.0)
+        moved = [
+            float(np.max(each.utilization(name))) for each in takeovers if name in each.resources
+        ]
+        month, rmf = int(by_month.argmax()), None
+        if name in CARD_MODES and by_month.any() and has_rmf(sized.usual):
+            rmf = rmf_of(usage, name, slice(month, month + 1))
+        if by_month.any() or any(moved):
+            share, most = float(by_month[month]), max(moved, default=None)
+            yield records.Busy(name, hardware.count(name), share, month, rmf, most)
 
 
 def _peak_starts(sized: Sized) -> dict[str, str | None]:

@@ -28,11 +28,11 @@ _BY_RULE = {
 }
 
 
-def of_causes(order: Order, causes: Iterable[tuple[Cause, Hardware]]) -> str:
-    """Say what decided some counts. Each cause comes with the hardware that it led to."""
+def of_causes(order: Order, hardware: Hardware, causes: Iterable[Cause]) -> str:
+    """Say what decided some counts of the hardware."""
     usual, other = dict[str, list[str]](), dict[str, list[str]]()
     spares, extras = dict[str, int](), []
-    for cause, hardware in causes:
+    for cause in causes:
         name, scenario, rule = cause.resource, cause.scenario, cause.rule
         advised = rule == "rmf" and order.cpc.options.card_rule != "rmf"
         what = counted(cause.needed - cause.spare - advised, name)
@@ -90,7 +90,8 @@ def of_option(option: Option, order: Order, msu_more: float | None) -> str:
         "other_level": f"This is the least at its CP speed, with {cps}.",
         "for_target": f"This brings the CPs within {target:.0%} busy, with {cps}.",
         "fewer_cards": f"Other card modes take fewer adapters: {cards} in all.",
-        "no_pss": f"If accelerators do not take RSA-PSS, on which IBM's documents disagree, the load needs {own}.",
+        "no_pss": f"If accelerators do not take RSA-PSS, on which IBM's documents disagree, "
+        f"the load needs {own}.",
     }[option.kind]
 
 

@@ -232,6 +232,7 @@ class Busy:
     utilization: float
     month: int
     rmf: Rmf | None  # for cards under z/OS
+    in_takeover: float | None  # the most while it carries a lost machine's work
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def need_record(least: Hardware, usage: Usage, month: int = 0) -> records.Need:
         return number(np.ravel(peak(figure))[month if np.size(figure) > 1 else 0])
 
     engines = usage.routed.engines
-    loads = {
+    loads: dict[str, Any] = {
         f"{e}_busy": then(engines[e].work.value / least.pci_per_processor(e))
         if e in engines
         else 0.0

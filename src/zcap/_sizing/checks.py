@@ -71,9 +71,13 @@ def unmet_today(choice: Choice, judged: Judged) -> Iterator[Finding]:
         [choice.hardware.count(e) <= choice.hardware.most(e) for e in load.engines], axis=0
     )
     level = {"machine": least.machine, "level": load.cpc.options.capacity}
-    yield Finding("level_too_slow", level, when=too_slow & orderable)
+    yield Finding("level_too_slow", level, when=too_slow & orderable & (not load.cpc.options.cps))
     full = (judged.headroom * SLACK < 1) & (judged.bottleneck != BOTTLENECKS.index("concurrency"))
-    yield Finding("saturated", {"share": judged.headroom}, when=full & ~too_slow)
+    yield Finding(
+        "saturated",
+        {"share": judged.headroom},
+        when=full & (~too_slow | bool(load.cpc.options.cps)),
+    )
     yield from too_few_tasks(load, least, first_month=0)
     if goals := timings(usage, only_goals=True):
         most = least.having({name: ample(least, name) for name in least.counts})

@@ -68,7 +68,8 @@ class Usage:
     def headroom(self, resource: str) -> Array:
         """Return how many times the workloads' rates would fill a resource."""
         work = self.work_share(resource)
-        return ratio(np.maximum(1 - (self.utilization(resource) - work), 0), work, np.inf)
+        free = np.maximum(1 - (self.utilization(resource) - work), 0)
+        return ratio(free * (self.hardware.count(resource) > 0), work, np.inf)
 
     @property
     def headroom_of_tasks(self) -> Array:

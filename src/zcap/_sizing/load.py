@@ -249,7 +249,7 @@ class Routed:
         return figure
 
     def _holds(self, today: Today, resource: str) -> bool:
-        """Tell whether there is a figure for today's load. With none, existing work counts in full."""
+        """Tell whether today's load has a figure. With none, existing work counts in full."""
         if resource in CARD_MODES:
             return _baseline(today, resource) is not None
         return resource in CURRENT and bool(np.any(getattr(today.cpc.options, CURRENT[resource])))

@@ -11,7 +11,7 @@ from zcap._sizing.choice import at, offloads
 from zcap._sizing.hardware import Hardware, given_hardware
 from zcap._sizing.order import Order, choose
 from zcap._sizing.scenarios import Scenario
-from zcap._workloads.routing import ACCELERATOR, COPROCESSOR, EP11, Routing
+from zcap._workloads.routing import ACCELERATOR, COPROCESSOR, EP11
 
 _OTHER_LEVELS = 3  # a small machine has 26
 # The sets of card modes that can take a workload's work differently.
@@ -74,39 +74,32 @@ def other_cards(order: Order) -> Iterator[Option]:
     def among(modes: frozenset[str]) -> Order | None:
         """Order for some modes, unless a workload calls another, or the result cannot be met."""
         with contextlib.suppress(InputError):
-            if all(c.modes <= modes for load in loads for c in load.costings(Routing.among(modes))):
+            if all(c.modes <= modes for load in loads for c in load.costings(load.routing(modes))):
                 other = choose(scenarios, modes)
-                fits = all(other.hardware.count(e) <= other.hardware.most(e) for e in ENGINES)
-                return other if fits else None
+                hardware = other.hardware
+                fits = all(hardware.count(e) <= hardware.most(e) for e in ENGINES)
+                # Cards of a mode that is left out would still draw the work.
+                return other if fits and hardware.routed_by_count().modes <= modes else None
         return None
 
-    if _bought(order) > 0:
-        secure = any(
-            load.cpc.request(job).workload.key_mode == "secure"
-            for load in loads
-            for job, _ in load.work
-        )
-        named = [own.counts]
-        for modes in (
-            frozenset(mix) for mix in _MIXES if mix != own.modes and (secure or EP11 not in mix)
-        ):
-            other = among(modes) if offloads(loads, modes) else None
-            # Cards of a mode that is left out would still draw the work.
-            if other and _bought(other) < _bought(order) and other.hardware.counts not in named:
-                if other.hardware.routed_by_count().modes <= modes:
-                    named.append(other.hardware.counts)
-                    yield Option("fewer_cards", other, other.hardware)
-    if (
-        (order.features or order.switches)
-        and own.modes != installed.modes
-        and (other := among(installed.modes))
-    ):
-        if not _bought(other):
-            yield Option("no_cards", other, other.hardware)
+    secure = any(
+        x.cpc.request(job).workload.key_mode == "secure" for x in loads for job, _ in x.work
+    )
+    mixes = (frozenset(mix) for mix in _MIXES if mix != own.modes and (secure or EP11 not in mix))
+    named = [own.counts]
+    for modes in mixes if _bought(order) > 0 else ():
+        other = among(modes) if offloads(loads, modes) else None
+        if other and _bought(other) < _bought(order) and other.hardware.counts not in named:
+            named.append(other.hardware.counts)
+            yield Option("fewer_cards", other, other.hardware)
+    new_mode = (order.features or order.switches) and own.modes != installed.modes
+    if new_mode and (other := among(installed.modes)) and not _bought(other):
+        yield Option("no_cards", other, other.hardware)
     if _disputed(order):
         cautious = {load: replace(load, undisputed=True) for load in loads}
         other = choose([replace(each, load=cautious[each.load]) for each in scenarios])
-        yield Option("no_pss", other, other.hardware)
+        if (other.hardware.counts, other.hardware.level) != (own.counts, own.level):
+            yield Option("no_pss", other, other.hardware)
 
 
 def _disputed(order: Order) -> bool:

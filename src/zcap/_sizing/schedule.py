@@ -91,6 +91,18 @@ def _short(
     return short
 
 
+def final_causes(order: Order) -> Iterator[Cause]:
+    """Yield what decided each count that the order changes."""
+    final, installed = order.hardware, order.installed
+    needed = most_of(need for _, need in order.cases) | {
+        e: order.choice.least.count(e) for e in ENGINES
+    }
+    for name in (*ENGINES, *CARD_MODES):
+        other_model = name == "cp" and final.model != installed.model
+        if other_model or final.count(name) > installed.count(name):
+            yield cause_of(order, name, int(np.argmax(needed[name])))
+
+
 def cause_of(order: Order, resource: str, month: int) -> Cause:
     """Return the first scenario that needs as much of a resource as any does in a month."""
     cases = order.cases if resource in CARD_MODES else order.cases[: len(order.choice.needs)]

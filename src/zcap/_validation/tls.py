@@ -25,8 +25,8 @@ _ECDHE = {"cipher": "C030"}
 _DHE = {"cipher": "009F"}
 _TLS13 = {"cipher": "1302"}
 _RESUMED = {"resumption": 1}
-_ACCELERATOR = {"accelerators": 1}
-_COPROCESSOR = {"coprocessors": 1}
+_ACCELERATOR = {"accelerators": 1, "card_mode": "accelerator"}
+_COPROCESSOR = {"coprocessors": 1, "card_mode": "coprocessor"}
 _FIPS = {**_ECDHE, "fips": True}
 
 # By row of tls-ratios.csv: the options of the case and of what it is compared with, the row's

@@ -355,7 +355,6 @@ class Tls(SpeaksTls):
         resumed = (
             f"{100 * self.resumption:g}% of sessions are" if self.resumption else "no session is"
         )
-        return (
-            f"{either([text, *filter(None, parts)], 'and')}. Each connection carries "
-            f"{self.payload:,.0f} bytes, and {resumed} resumed."
-        )
+        data = f"Each connection carries {self.payload:,.0f} bytes, and {resumed}"
+        ending = data if self.payload else resumed[0].upper() + resumed[1:]
+        return f"{either([text, *filter(None, parts)], 'and')}. {ending} resumed."
