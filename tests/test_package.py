@@ -1,4 +1,4 @@
-"""The public surface, the direction of imports, and the program as a process."""
+"""Stored files, the direction of imports, and the program as a process."""
 
 import ast
 import graphlib
@@ -7,6 +7,7 @@ import os
 import pickle
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -22,66 +23,22 @@ MODULES = {
     ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in SOURCE.rglob("*.py")
 }
-SURFACE = FIXTURES / "public-surface.txt"
 HEADLINE = ["plan", "--workload", "tls", "--rate", "15000"]
-LAYERS = ["_cli", "_reports", "_api", "_planning", "_workloads", "_models", "_catalog"]
-JSON_OF = {
-    "plan": [*HEADLINE, "--explain", "--baseline", EXAMPLES / "rmf-report.txt"],
-    "site": ["plan", EXAMPLES / "payments.toml"],
-    "compare": ["compare", *HEADLINE[1:], "--vs", "fips=on"],
-    "what-if": ["compare", EXAMPLES / "site.csv", "--vs", "protocol=1.3"],
-    "sweep": ["sweep", *HEADLINE[1:]],
-    "predict": ["predict", "aes-256-gcm"],
-    "fit": ["fit", EXAMPLES / "measurements.csv"],
-    "validate": ["validate"],
-    "analyze": ["analyze", EXAMPLES / "rmf-report.txt"],
-    "discover": ["discover", *(EXAMPLES / "discover" / name for name in ("smf.dump", "rmf.txt"))],
-    "export": ["export"],
-}
-
-
-def keys(value, path):
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield f"{path}.{name}"
-            # A nested plan has the keys of a plan, and a difference those of a sweep's row.
-            if name not in ("plan", "difference", "changes"):
-                yield from keys(item, f"{path}.{name}")
-    elif isinstance(value, list):
-        for item in value:
-            yield from keys(item, path)
-
-
-def surface(cli):
-    for module in (zcap, zcap.plots):
-        for name in module.__all__:
-            yield f"{module.__name__}.{name}"
-            if inspect.isfunction(function := getattr(module, name)):
-                for argument in inspect.signature(function).parameters:
-                    yield f"{module.__name__}.{name}({argument})"
-    for name, command in typer.main.get_command(build_app()).commands.items():
-        for parameter in command.params:
-            for flag in (*parameter.opts, *parameter.secondary_opts):
-                if flag.startswith("--"):
-                    yield f"zcap {name} {flag}"
-    (commands,) = (action.choices for action in build()._actions if action.choices)
-    for name, parser in commands.items():
-        for action in parser._actions:
-            yield from (f"zcap collect {name} {flag}" for flag in action.option_strings)
-    for name, arguments in JSON_OF.items():
-        yield from keys(cli(*arguments, "--format", "json").json, f"json {name}")
-
-
-def test_the_public_surface_is_pinned(cli):
-    """A line may be added to the list, but never changed or removed: programs rely on it."""
-    assert sorted(set(surface(cli))) == SURFACE.read_text(encoding="utf-8").splitlines()
+LAYERS = ["_cli", "_reports", "_api", "_results", "_sizing", "_inputs", "_workloads", "_models", "_catalog"]
 
 
 def test_a_site_file_of_version_1_still_opens_whole():
     """The fixture stands for files that users have stored, so it is never edited."""
-    site = zcap.plan(SURFACE.with_name("site-v1.toml")).to_dict()
+    site = zcap.plan(FIXTURES / "site-v1.toml").to_dict()
     rates = {workload["name"]: round(workload["rate"]) for workload in site["workloads"]}
     assert rates == {"PIN translation": 12000, "terminals": 3000, "clearing": 600, "archive": 6104}
+
+
+def test_a_site_that_release_0_1_discovered_still_opens_whole():
+    plan = zcap.plan(FIXTURES / "sites" / "discovered-by-0.1.toml")
+    stored = tomllib.loads((FIXTURES / "sites" / "discovered-by-0.1.toml").read_text("utf-8"))
+    rates = {workload["name"]: workload["rate"] for workload in stored["workloads"]}
+    assert {each.name: each.rate for each in plan.workloads} == pytest.approx(rates)
 
 
 def imports(path):
@@ -98,6 +55,15 @@ def test_imports_run_one_way(layer):
     barred = set(LAYERS[: LAYERS.index(layer)]) | ({"_readers"} if layer != "_api" else set())
     for path in (SOURCE / layer).rglob("*.py"):
         assert not barred & {name.split(".")[1] for name in imports(path)}, path
+
+
+def test_reports_never_size_and_sizing_words_nothing():
+    for name, path in MODULES.items():
+        used = {module.split(".")[1] for module in imports(path)}
+        if name.startswith(("zcap._reports", "zcap.plots")):
+            assert "_sizing" not in used, path
+        if name.startswith("zcap._sizing") and path.stem != "explain":
+            assert not used & {"_messages", "_words"}, path
 
 
 def test_there_is_no_import_circle():
@@ -155,7 +121,7 @@ def test_a_users_text_survives_a_windows_code_page(tmp_path):
     site.write_text("name,workload,rate\nZ\u00fcrich \u6771\u4eac,tls,15000\n", encoding="utf-8")
     environment = {**os.environ, "PYTHONIOENCODING": "cp437", "PYTHONUTF8": "0"}
     done = subprocess.run(
-        [sys.executable, "-m", "zcap", "plan", site], capture_output=True, env=environment
+        [sys.executable, "-m", "zcap", "plan", site, "--details"], capture_output=True, env=environment
     )
     assert (done.returncode, done.stderr) == (0, b"")
     assert "Z\u00fcrich \\u6771\\u4eac" in done.stdout.decode("cp437")

@@ -9,15 +9,11 @@ import pytest
 import zcap
 from zcap._catalog.machines import machine
 from zcap._operations import CARD_MODES
-from zcap._planning.features import Layout
+from zcap._sizing.features import lay_out
 
 
 def modes(plan):
     return ["+".join(mode[0] for mode in feature.modes) for feature in plan.features]
-
-
-def codes(plan):
-    return [warning.code for warning in plan.warnings]
 
 
 @cache
@@ -40,9 +36,9 @@ def test_a_layout_is_the_smallest_that_a_search_finds():
     for required, spares in product(product(range(5), repeat=3), product((1, 2), repeat=3)):
         counts = tuple(n and n + spare for n, spare in zip(required, spares, strict=True))
         totals, kept = (dict(zip(CARD_MODES, each, strict=True)) for each in (counts, required))
-        features = Layout(machine("z17"), totals, kept, {}).features
-        assert Counter(mode for each in features for mode in each.modes) == +Counter(totals)
-        assert all(totals[m] - each.modes.count(m) >= kept[m] for each in features for m in totals)
+        features = lay_out(machine("z17"), Counter(), None, totals, kept, kept).features
+        assert Counter(mode for each in features for mode in each) == +Counter(totals)
+        assert all(totals[m] - each.count(m) >= kept[m] for each in features for m in totals)
         assert len(features) == fewest_by_search(counts, spares)
 
 
@@ -51,8 +47,8 @@ def test_a_layout_is_the_smallest_that_a_search_finds():
     [
         ({}, ["a", "a", "a"]),  # 2 required and 1 spare
         ({"spares": 2}, ["a+a", "a+a"]),
-        ({"spares": 0}, ["a+a"]),  # one adapter cannot carry a load of 1.11, however they lie
-        ({"spares": 0, "rate": 11_000}, ["a", "a"]),  # but it can carry 0.82
+        ({"spares": 0}, ["a", "a"]),  # two features at least, as that costs no adapter
+        ({"spares": 0, "rate": 30_000}, ["a"] * 4),  # three can carry a load of 2.23
         ({"spares": 2, "machine": "z14"}, ["a"] * 4),
         ({"spares": 2, "machine": "z14-zr1", "rate": 1000}, ["a"] * 3),
         ({"accelerators": 2}, ["a"]),
@@ -67,7 +63,7 @@ def test_the_features_to_buy(options, expected):
 @pytest.mark.parametrize(
     ("name", "feature", "feature_codes"),
     [
-        ("z15", "Crypto Express7S", [None] * 3),
+        ("z15", "Crypto Express7S", ["0898", "0898", "0899"]),
         ("z16", "Crypto Express8S", [None] * 3),
         ("z17", "Crypto Express8S", ["0908", "0908", "0909"]),
         ("z17-9176", "Crypto Express8S", ["0908", "0908", "0909"]),
@@ -81,15 +77,20 @@ def test_modes_share_features_whose_code_is_given_only_if_confirmed(name, featur
     ]
 
 
-def test_adapters_share_features_where_the_machine_holds_too_few():
-    plan = zcap.plan("tls", rate=45_000, key_bits=4096, machine="z16")
-    count = plan.cards.accelerator.total
-    assert 30 < count <= 60  # a z16 takes 30 features
-    assert len(plan.features) == -(-count // 2) and "shared_features" in codes(plan)
-    spared = zcap.plan("tls", rate=45_000, key_bits=4096, machine="z16", spares=2)
-    assert "shared_features" not in codes(spared)
+@pytest.mark.parametrize("name", ["z15", "z16"])
+def test_past_16_one_adapter_features_the_adapters_pair(name):
+    # 25,000 a second keep 12.7 accelerators busy: 19 and a spare, of which 18 carry the load.
+    (order,) = zcap.plan("tls", rate=25_000, key_bits=4096, machine=name).orders
+    assert Counter(modes(order)) == {"a": 16, "a+a": 2}
+
+
+@pytest.mark.parametrize(("name", "adapters"), [("z15", 21), ("z16", 20)])
+def test_only_a_published_limit_on_features_costs_an_adapter(name, adapters):
+    options = {"rate": 25_000, "key_bits": 4096, "failure_target": "70%"}
+    assert zcap.plan("tls", machine=name, **options).orders[0].add.accelerators == adapters
 
 
 def test_an_absurd_order_is_counted_but_not_listed():
     plan = zcap.plan("tls", rate=1e9)
-    assert plan.features == [] and "Crypto Express adapters" in repr(plan).replace("\n", " ")
+    assert (plan.features, plan.feasible) == ([], False)
+    assert plan.orders[0].add.accelerators > 1e9 / 13_456

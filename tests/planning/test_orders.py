@@ -1,0 +1,225 @@
+"""What made-up sites are told to buy. Expected figures are hand sums from IBM's ratings."""
+
+import pytest
+from made_up_sites import PCI_PER_HANDSHAKE, PER_ACCELERATOR, modes, site, text
+from places import FIXTURES
+from pytest import approx
+
+import zcap
+
+PINS = {"workload": "operation", "operation": "pin-translate", "rate": 1000}
+
+
+def order_of(*workloads, **top):
+    return zcap.plan(site(*workloads, **top)).orders[0]
+
+
+def option(order, kind):
+    return next(each for each in order.options if each.kind == kind)
+
+
+def test_the_headline_orders_a_704_and_three_accelerators():
+    (order,) = zcap.plan("tls", rate=15_000).orders
+    assert (order.model, modes(order.features), order.cbu_model) == ("8561-704", ["a"] * 3, None)
+    own = order.options[0]
+    assert (own.msu_rated, own.msu_added) == (914, approx(15_000 * PCI_PER_HANDSHAKE * 914 / 7467))
+    assert {"8561-607"} <= {each.model for each in order.options[1:]}
+    (step,) = order.schedule
+    assert (step.month, step.date, step.model, step.features) == (0, None, order.model, order.features)
+
+
+def test_one_workload_is_a_site_of_one():
+    options = {"rate": 20_000, "resumption": "80%", "growth": "25%"}
+    assert zcap.plan("tls", **options).orders == zcap.plan(site(options)).orders
+
+
+def test_an_order_of_two_modes_handed_back_needs_nothing():
+    first = order_of({"rate": 1000}, PINS, machine="z16")
+    assert modes(first.features) == ["a+c", "a+c"]
+    again = order_of({"rate": 1000}, PINS, machine=first.model, accelerators=2, coprocessors=2)
+    assert (again.features, again.switches, again.schedule) == ([], [], [])
+    assert again.layout_check.startswith("Check that no feature holds two accelerators or two")
+
+
+def test_a_report_that_shows_what_zcap_predicts_buys_nothing():
+    plan = zcap.plan(FIXTURES / "sites" / "rmf-as-predicted.toml")
+    predicted = zcap.plan("tls", key_exchange="ecdhe", rate=5000, machine="z16")
+    assert plan.orders[0].features == []
+    assert plan.cards.coprocessor.load == approx(predicted.cards.coprocessor.load, rel=0.01)
+    assert plan.cards.coprocessor.high == approx(2 * 0.781)  # busy time is the top of the range
+
+
+def test_a_machine_that_runs_past_its_target_is_kept_for_a_little_more_work():
+    order = order_of({"rate": 20}, machine="3931-712", current_msu=2360)
+    assert (order.model, order.add.cps) == ("3931-712", 0)
+    assert order.cp_target == approx(2360 / 2625 + 0.01)
+    assert option(order, "for_target").model == "3931-717"  # 2,361 / 0.7 is 3,373 MSU
+    strict = order_of({"rate": 20}, machine="3931-712", current_msu=2360, cp_target="70%")
+    assert strict.model == "3931-717"
+
+
+def test_a_small_machine_takes_the_next_speed_rather_than_another_cp():
+    # 176 MSU within 170 / 220 and a point take 225. The U02 has 245, and the T03 320.
+    order = order_of({"rate": 150}, machine="8562-T02", current_msu=170)
+    assert (order.model, option(order, "same_level").model) == ("8562-U02", "8562-T03")
+
+
+def test_a_slow_machine_that_needs_many_cps_gets_faster_ones():
+    web = {"rate": 20_000, "protocol": "1.3", "growth": "10%"}
+    order = order_of(web, machine="3931-508", current_msu=550)
+    assert (order.model, order.add.cps) == ("3931-714", 6)
+    assert option(order, "same_level").model == "3931-537"
+
+
+def test_cards_that_cannot_do_the_work_are_switched_or_joined_by_others():
+    ecdhe = {"rate": 5000, "key_exchange": "ecdhe"}
+    order = order_of(ecdhe, machine="z16", accelerators=2)
+    assert (order.model, order.features) == ("3931-702", [])
+    assert [(each.from_mode, each.to_mode) for each in order.switches] == [
+        ("accelerator", "coprocessor")
+    ] * 2
+    assert option(order, "no_cards").hardware.cps == 194
+    busy = order_of(ecdhe, {"rate": 1000, "card_mode": "accelerator"}, machine="z16", accelerators=2)
+    assert (modes(busy.features), busy.switches) == (["c", "c"], [])
+
+
+@pytest.mark.parametrize("machine", ["z16", "z17"])
+def test_an_order_past_the_machines_adapters_cannot_be_met(cli, machine):
+    # 100,000 / (2,222 x 0.883) / 0.7 is 73 accelerators, and a z16 holds 60.
+    run = cli("plan", "--workload", "tls", "--rate", 100_000, "--key-bits", 4096, "--machine", machine)
+    assert run.status == 1 and run.out.startswith("CANNOT BE MET")
+    assert "needs 74 adapters" in run.out and ("assumed" in run.out) == (machine == "z17")
+
+
+def test_a_flag_changes_existing_work_as_compare_does():
+    running = site({"rate": 10_000, "existing": True}, machine="3931-712", current_msu=1500)
+    plan = zcap.plan(running, protocol="1.3")
+    # ECDHE adds 26% and TLS 1.3 16% more. A 712 is 21,907 PCI or 2,625 MSU.
+    added = 10_000 * PCI_PER_HANDSHAKE * (1.26 * 1.16 - 1) * 2625 / 21_907
+    assert plan.cp.msu_added == approx(added, rel=0.005)
+    assert plan.orders == zcap.compare(running, {"protocol": "1.3"}).cases[1].plan.orders
+
+
+def test_a_flag_that_a_workload_cannot_take_is_refused():
+    with pytest.raises(zcap.InputError, match="key_type cannot apply to w2"):
+        zcap.plan(site({"rate": 5}, {"workload": "mq-ams", "rate": 5}), key_type="ecc")
+
+
+def test_msu_are_rated_on_the_model_that_is_kept():
+    plan = zcap.plan("tls", rate=10_000, machine="3931-760", current_msu=1000)
+    assert plan.cp.msu_added == approx(10_000 * PCI_PER_HANDSHAKE * 9742 / 83_098)
+
+
+def test_hardware_in_a_what_if_is_a_purchase():
+    owned = site({"rate": 150}, machine="8562-T02", current_msu=100, accelerators=2)
+    compared = zcap.compare(owned, [{"coprocessors": 2}, {"machine": "8562-U02"}])
+    first, cards, model = (case.plan.orders[0] for case in compared.cases)
+    assert (first.schedule, cards.add.coprocessors, cards.installed.coprocessors) == ([], 2, 0)
+    assert (model.installed.model, [step.model for step in model.schedule]) == ("8562-T02", ["8562-U02"])
+    assert text(compared).startswith("Case A (as it is) costs least.")
+
+
+def test_a_trickle_is_told_that_cards_are_optional():
+    plan = zcap.plan("tls", rate=0.58)
+    # In software 4 CPs did 255 handshakes a second. An 8561-701 is 2,055 PCI or 253 MSU.
+    without = option(plan.orders[0], "no_cards")
+    assert without.msu_added == approx(0.58 / 255 * 7467 * 253 / 2055, rel=0.001)
+    assert len(plan.orders[0].features) == 2 and "cards are optional" in text(plan)
+    assert "optional" not in text(zcap.plan("tls", rate=58))
+
+
+def test_each_purchase_is_due_when_what_is_in_place_fails():
+    order = order_of(
+        {"rate": 12_000, "growth": "30%"}, machine="8561-704", accelerators=3, start="2027-01",
+        card_rule="throughput", years=2,
+    )
+    # 70% of a 704 is 17,026 a second, passed after 16.00 months; of two accelerators, 18,838.
+    assert 12_000 * 1.3 ** (16 / 12) < 0.7 * 7467 / PCI_PER_HANDSHAKE < 12_000 * 1.3 ** (17 / 12)
+    assert 12_000 * 1.3 ** (20 / 12) < 1.4 * PER_ACCELERATOR < 12_000 * 1.3 ** (21 / 12)
+    steps = [(step.month, step.date, step.model, modes(step.features)) for step in order.schedule]
+    assert steps == [(17, "2028-06", "8561-705", []), (21, "2028-10", "8561-705", ["a"])]
+    assert "5 CPs" in order.schedule[0].reason and "3 accelerators" in order.schedule[1].reason
+
+
+def test_work_that_starts_later_is_bought_for_then_and_grows_from_then():
+    later = {"rate": 15_000, "starts": "2027-06", "growth": "100%"}
+    plan = zcap.plan(site(later, start="2027-01", years=1, cp_target="100%"))
+    assert (plan.cp.busy, plan.orders[0].schedule[0].date) == (0, "2027-06")
+    assert plan.growth[1].need.accelerator_load == approx(15_000 * 2 ** (7 / 12) / PER_ACCELERATOR)
+    with pytest.raises(zcap.InputError, match="starts needs the site's start"):
+        zcap.plan(site(later))
+
+
+def test_replaced_work_runs_until_its_replacement_starts():
+    new = {"rate": 1000, "replaces": "w1", "starts": "2027-06"}
+    plan = zcap.plan(site({"rate": 15_000}, new, start="2027-01"))
+    loads = [year.need.accelerator_load * PER_ACCELERATOR for year in plan.growth]
+    assert loads == approx([15_000, 1000])
+
+
+def test_capacity_backup_covers_a_takeovers_cps_but_not_its_cards():
+    def standby(cbu):
+        machines = [
+            {"name": "A", "machine": "8561-708", "current_msu": 500, "failover_to": "B"},
+            {"name": "B", "machine": "8561-602", "current_msu": 50, "cbu": cbu},
+        ]
+        return zcap.plan(site({"rate": 15_000, "cpc": "A"}, machines=machines))
+
+    # 500 + 50 + 561 MSU at 100% busy fit the 705's 1,117.
+    bought, covered = standby(False), standby(True)
+    assert bought.orders[1].model == "8561-705"
+    order = covered.orders[1]
+    assert (order.model, order.cbu_model, order.add.cps) == ("8561-602", "8561-705", 0)
+    assert order.add.accelerators == 2 and all(each.survives for each in covered.with_order)
+
+
+def test_a_known_layout_is_paired_anew_for_nothing_or_else_added_to():
+    both = ["accelerator+accelerator", "coprocessor+coprocessor"]
+    plan = zcap.plan(site({"rate": 1000}, PINS, features=both))
+    assert plan.orders[0].features == [] and plan.orders[0].layout_check.startswith("Swap modes")
+    lost = [next(f for f in cases if f.case == "feature") for cases in (plan.failures, plan.with_order)]
+    assert [each.survives for each in lost] == [False, True]
+    alone = order_of({"rate": 1000}, features=both[:1])
+    assert modes(alone.features) == ["a"] and "a feature fails" in alone.options[0].reason
+    with pytest.raises(zcap.InputError, match="accelerators is not the 2 that features hold"):
+        zcap.plan(site({"rate": 1}, features=both, accelerators=3))
+
+
+def test_nothing_is_bought_for_rmf_under_linux():
+    # With client certificates, ME and CRT add up to over 100 on one accelerator.
+    zos, linux = (
+        zcap.plan("tls", rate=4500, client_auth=True, platform=name) for name in ("zos", "linux")
+    )
+    assert (zos.cards.accelerator.required, linux.cards.accelerator.required) == (2, 1)
+    assert "RMF" not in repr(linux) and "RMF" not in str(linux.card_decision)
+
+
+def test_todays_ifls_and_smt():
+    one, two = (zcap.plan("tls", rate=10_000, platform="linux", payload=0, smt=n) for n in (1, 1.3))
+    assert two.cp.busy == approx(one.cp.busy / 1.3)
+    plan = zcap.plan("tls", rate=10_000, platform="linux", current_ifls=6, cps=12)
+    pci = zcap.catalog(table="capacity", machine="z15").set_index("model").pci["8561-712"]
+    assert plan.cp.utilization == approx(6 / 12 + 10_000 * PCI_PER_HANDSHAKE / pci)
+
+
+def test_smt_leaves_cpacfs_time_for_bytes_alone():
+    bulk = {"operation": "aes-256-gcm", "bytes": "1M", "rate": 1000, "platform": "linux"}
+    one, two = (zcap.plan("operation", **bulk, smt=n).cp.busy for n in (1, 1.3))
+    assert two == approx(one, rel=0.01)
+
+
+def test_a_baselines_cards_name_the_machine_or_refuse_it():
+    baseline = FIXTURES / "sites" / "rmf-as-predicted.txt"  # CEX8C
+    plan = zcap.plan("tls", rate=100, baseline=baseline)
+    assert (plan.orders[0].machine, plan.basis) == ("z16", "assumed")
+    with pytest.raises(zcap.InputError, match="z15 cannot hold the CEX8 cards"):
+        zcap.plan("tls", rate=100, baseline=baseline, machine="z15")
+
+
+def test_a_guess_in_the_site_leads_the_answer_until_it_is_settled():
+    why = "No record names the model."
+    guessed = site({"rate": 100}, machines=[{"name": "A", "machine": "z15", "assumed": {"machine": why}}])
+    plan = zcap.plan(guessed)
+    assert (plan.basis, plan.orders[0].basis) == ("assumed", "assumed")
+    assert why in " ".join(repr(plan).splitlines()[:3])
+    assert zcap.plan(guessed, machine="z15").basis == "measured"
