@@ -2,7 +2,6 @@
 
 import ast
 import graphlib
-import inspect
 import os
 import pickle
 import subprocess
@@ -11,12 +10,9 @@ import tomllib
 from pathlib import Path
 
 import pytest
-import typer
 from places import EXAMPLES, FIXTURES
 
 import zcap
-from zcap._cli import build_app
-from zcap.collect._parser import build
 
 SOURCE = Path(zcap.__file__).parent
 MODULES = {
@@ -24,7 +20,17 @@ MODULES = {
     for path in SOURCE.rglob("*.py")
 }
 HEADLINE = ["plan", "--workload", "tls", "--rate", "15000"]
-LAYERS = ["_cli", "_reports", "_api", "_results", "_sizing", "_inputs", "_workloads", "_models", "_catalog"]
+LAYERS = [
+    "_cli",
+    "_reports",
+    "_api",
+    "_results",
+    "_sizing",
+    "_inputs",
+    "_workloads",
+    "_models",
+    "_catalog",
+]
 
 
 def test_a_site_file_of_version_1_still_opens_whole():
@@ -121,7 +127,9 @@ def test_a_users_text_survives_a_windows_code_page(tmp_path):
     site.write_text("name,workload,rate\nZ\u00fcrich \u6771\u4eac,tls,15000\n", encoding="utf-8")
     environment = {**os.environ, "PYTHONIOENCODING": "cp437", "PYTHONUTF8": "0"}
     done = subprocess.run(
-        [sys.executable, "-m", "zcap", "plan", site, "--details"], capture_output=True, env=environment
+        [sys.executable, "-m", "zcap", "plan", site, "--details"],
+        capture_output=True,
+        env=environment,
     )
     assert (done.returncode, done.stderr) == (0, b"")
     assert "Z\u00fcrich \\u6771\\u4eac" in done.stdout.decode("cp437")

@@ -36,7 +36,11 @@ def test_an_order_handed_back_as_installed_needs_nothing(seed):
         else:
             machine["features"] = ["+".join(feature.modes) for feature in order.features]
     for first, again in zip(plan.orders, zcap.plan(site).orders, strict=True):
-        assert not first.feasible or (again.model, again.features, again.switches) == (first.model, [], [])
+        assert not first.feasible or (again.model, again.features, again.switches) == (
+            first.model,
+            [],
+            [],
+        )
 
 
 def test_more_load_never_needs_fewer_processors_or_adapters(seed):

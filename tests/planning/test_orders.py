@@ -25,7 +25,12 @@ def test_the_headline_orders_a_704_and_three_accelerators():
     assert (own.msu_rated, own.msu_added) == (914, approx(15_000 * PCI_PER_HANDSHAKE * 914 / 7467))
     assert {"8561-607"} <= {each.model for each in order.options[1:]}
     (step,) = order.schedule
-    assert (step.month, step.date, step.model, step.features) == (0, None, order.model, order.features)
+    assert (step.month, step.date, step.model, step.features) == (
+        0,
+        None,
+        order.model,
+        order.features,
+    )
 
 
 def test_one_workload_is_a_site_of_one():
@@ -79,14 +84,18 @@ def test_cards_that_cannot_do_the_work_are_switched_or_joined_by_others():
         ("accelerator", "coprocessor")
     ] * 2
     assert option(order, "no_cards").hardware.cps == 194
-    busy = order_of(ecdhe, {"rate": 1000, "card_mode": "accelerator"}, machine="z16", accelerators=2)
+    busy = order_of(
+        ecdhe, {"rate": 1000, "card_mode": "accelerator"}, machine="z16", accelerators=2
+    )
     assert (modes(busy.features), busy.switches) == (["c", "c"], [])
 
 
 @pytest.mark.parametrize("machine", ["z16", "z17"])
 def test_an_order_past_the_machines_adapters_cannot_be_met(cli, machine):
     # 100,000 / (2,222 x 0.883) / 0.7 is 73 accelerators, and a z16 holds 60.
-    run = cli("plan", "--workload", "tls", "--rate", 100_000, "--key-bits", 4096, "--machine", machine)
+    run = cli(
+        "plan", "--workload", "tls", "--rate", 100_000, "--key-bits", 4096, "--machine", machine
+    )
     assert run.status == 1 and run.out.startswith("CANNOT BE MET")
     assert "needs 74 adapters" in run.out and ("assumed" in run.out) == (machine == "z17")
 
@@ -115,7 +124,10 @@ def test_hardware_in_a_what_if_is_a_purchase():
     compared = zcap.compare(owned, [{"coprocessors": 2}, {"machine": "8562-U02"}])
     first, cards, model = (case.plan.orders[0] for case in compared.cases)
     assert (first.schedule, cards.add.coprocessors, cards.installed.coprocessors) == ([], 2, 0)
-    assert (model.installed.model, [step.model for step in model.schedule]) == ("8562-T02", ["8562-U02"])
+    assert (model.installed.model, [step.model for step in model.schedule]) == (
+        "8562-T02",
+        ["8562-U02"],
+    )
     assert text(compared).startswith("Case A (as it is) costs least.")
 
 
@@ -130,8 +142,12 @@ def test_a_trickle_is_told_that_cards_are_optional():
 
 def test_each_purchase_is_due_when_what_is_in_place_fails():
     order = order_of(
-        {"rate": 12_000, "growth": "30%"}, machine="8561-704", accelerators=3, start="2027-01",
-        card_rule="throughput", years=2,
+        {"rate": 12_000, "growth": "30%"},
+        machine="8561-704",
+        accelerators=3,
+        start="2027-01",
+        card_rule="throughput",
+        years=2,
     )
     # 70% of a 704 is 17,026 a second, passed after 16.00 months; of two accelerators, 18,838.
     assert 12_000 * 1.3 ** (16 / 12) < 0.7 * 7467 / PCI_PER_HANDSHAKE < 12_000 * 1.3 ** (17 / 12)
@@ -177,7 +193,9 @@ def test_a_known_layout_is_paired_anew_for_nothing_or_else_added_to():
     both = ["accelerator+accelerator", "coprocessor+coprocessor"]
     plan = zcap.plan(site({"rate": 1000}, PINS, features=both))
     assert plan.orders[0].features == [] and plan.orders[0].layout_check.startswith("Swap modes")
-    lost = [next(f for f in cases if f.case == "feature") for cases in (plan.failures, plan.with_order)]
+    lost = [
+        next(f for f in cases if f.case == "feature") for cases in (plan.failures, plan.with_order)
+    ]
     assert [each.survives for each in lost] == [False, True]
     alone = order_of({"rate": 1000}, features=both[:1])
     assert modes(alone.features) == ["a"] and "a feature fails" in alone.options[0].reason
@@ -218,7 +236,9 @@ def test_a_baselines_cards_name_the_machine_or_refuse_it():
 
 def test_a_guess_in_the_site_leads_the_answer_until_it_is_settled():
     why = "No record names the model."
-    guessed = site({"rate": 100}, machines=[{"name": "A", "machine": "z15", "assumed": {"machine": why}}])
+    guessed = site(
+        {"rate": 100}, machines=[{"name": "A", "machine": "z15", "assumed": {"machine": why}}]
+    )
     plan = zcap.plan(guessed)
     assert (plan.basis, plan.orders[0].basis) == ("assumed", "assumed")
     assert why in " ".join(repr(plan).splitlines()[:3])

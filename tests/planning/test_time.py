@@ -153,7 +153,11 @@ def test_a_baseline_keeps_its_intervals():
 
 def test_a_days_volume_is_assumed_unless_its_hours_are_given():
     plan, peak = zcap.plan("tls", rate="864M/day"), zcap.plan("tls", rate=10_000)
-    assert (plan.basis, plan.cp.busy, plan.cp.high) == ("assumed", peak.cp.busy, approx(3 * peak.cp.high))
+    assert (plan.basis, plan.cp.busy, plan.cp.high) == (
+        "assumed",
+        peak.cp.busy,
+        approx(3 * peak.cp.high),
+    )
     assert "a mean over 24 hours" in " ".join(repr(plan).splitlines()[:4])
     assert zcap.plan(**plan.inputs) == plan
     within = zcap.plan("tls", rate="864M/day", hours="08:00-20:00")
@@ -171,13 +175,23 @@ def test_a_site_names_its_series_by_a_relative_path(cli, tmp_path, monkeypatch):
     assert asked.status == 2 and "series_per" in asked.err
     run = cli("plan", "site/site.toml", "--series-per", "interval", "--format", "json")
     assert run.json["rate"] == approx(2250)
-    assert cli("plan", "site/site.toml", "--series-per", "interval", "--output", "site/load.csv").status == 2
+    assert (
+        cli(
+            "plan", "site/site.toml", "--series-per", "interval", "--output", "site/load.csv"
+        ).status
+        == 2
+    )
 
 
 def test_a_site_may_be_a_dataframe_and_a_profile_a_fit():
-    rows = pd.DataFrame({"workload": "tls", "Rate": [5000, 10_000], "key-bits": [None, 2048]}, ["a", "b"])
+    rows = pd.DataFrame(
+        {"workload": "tls", "Rate": [5000, 10_000], "key-bits": [None, 2048]}, ["a", "b"]
+    )
     plan = zcap.plan(rows)
-    assert ([each.name for each in plan.workloads], plan.orders[0].model) == (["b", "a"], "8561-704")
+    assert ([each.name for each in plan.workloads], plan.orders[0].model) == (
+        ["b", "a"],
+        "8561-704",
+    )
     path = EXAMPLES / "own-tls.csv"
     own = zcap.plan("tls", rate=1000, profile=zcap.fit(path))
     assert own.cp == zcap.plan("tls", rate=1000, profile=path).cp != zcap.plan("tls", rate=1000).cp

@@ -28,7 +28,9 @@ def test_a_workload_takes_at_most_16_lines(options):
 
 
 def test_a_site_takes_at_most_40_lines_and_details_have_the_rest(cli):
-    short, whole = (cli("plan", EXAMPLES / "payments.toml", *more).out for more in ([], ["--details"]))
+    short, whole = (
+        cli("plan", EXAMPLES / "payments.toml", *more).out for more in ([], ["--details"])
+    )
     assert len(short.splitlines()) <= 40 < len(whole.splitlines())
     assert "One feature lost" in whole and "One feature lost" not in short
 
@@ -72,7 +74,9 @@ def test_a_range_reads_in_the_direction_of_its_verb(figures, said):
 def test_a_comparison_leads_with_the_case_that_costs_least():
     # 15,000 / (2,222 x 0.883) / 0.7 is 11 accelerators and a spare, against 3.
     said = text(zcap.compare("tls", rate=15_000, key_bits=[4096, 2048]))
-    assert said.startswith("Case B (key_bits=2048) costs least. The next, A, takes 9 more adapters.")
+    assert said.startswith(
+        "Case B (key_bits=2048) costs least. The next, A, takes 9 more adapters."
+    )
 
 
 def test_help_groups_the_options_by_workload(cli):
@@ -85,5 +89,7 @@ def test_the_example_replaces_only_a_file_that_is_as_zcap_wrote_it(cli, tmp_path
     path = tmp_path / "site.toml"
     assert [cli("plan", "--example", "--output", path).status for _ in range(2)] == [0, 0]
     path.write_text(path.read_text("utf-8").replace("4000", "9000"), "utf-8")
-    assert cli("plan", "--example", "--output", path).status == 2 and "9000" in path.read_text("utf-8")
+    assert cli("plan", "--example", "--output", path).status == 2 and "9000" in path.read_text(
+        "utf-8"
+    )
     assert cli("plan", "--example", "--output", path, "--force").status == 0

@@ -13,6 +13,7 @@ from zcap._inputs.site import UNNAMED, Cpc, Job, Site
 from zcap._inputs.site_options import MOST_YEARS, SiteOptions
 from zcap._models.scaling import card_generation
 from zcap._models.series import Series
+from zcap._words import NOUNS
 from zcap._workloads.options import OptionError, gathering, refusal, refuse
 
 Options = Mapping[str, Any]
@@ -54,6 +55,12 @@ def site_of(given: Options, files: Files, idle: bool = False) -> Site:
         *(
             (name in given, name, f"${name} needs another machine or workload; use a site file.")
             for name in ("failover_to", "replaces")
+        ),
+        (
+            cpc.main_engine != workload.engine,
+            "current_msu",
+            f"$current_msu does not apply, as {NOUNS[workload.engine]}s have no MSU rating; leave "
+            f"it out{', and give $current_ifls' * (workload.engine == 'ifl')}.",
         ),
         (
             cpc.options.smt != 1 and workload.engine == "cp",

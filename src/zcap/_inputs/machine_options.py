@@ -18,7 +18,6 @@ from zcap._inputs.site_options import YEARLY, parse_text
 from zcap._models.estimate import Numbers
 from zcap._operations import CARD_MODES
 from zcap._units import ENCODING_HELP, parse_encoding, parse_flag, parse_number
-from zcap._words import NOUNS
 from zcap._workloads.options import (
     AMOUNT,
     TARGET,
@@ -272,14 +271,11 @@ class MachineOptions(Options):
     def check(self, engine: str) -> None:
         """Refuse what a machine that is `named` cannot have."""
         table, cards = ratings(self.machine, self.capacity, engine), self.cards_given()
-        rated = table.machine.rated
-        subject = f"{NOUNS[engine]}s have" if rated else f"{self.machine} has"
-        instead = ", and give $current_ifls" if engine == "ifl" else ", or use $engine cp" * rated
         refuse(
             (
                 table.msu is None and not self.is_default("current_msu"),
                 "current_msu",
-                f"$current_msu does not apply, as {subject} no MSU rating; leave it out{instead}.",
+                f"$current_msu does not apply, as {self.machine} has no MSU rating; leave it out.",
             ),
             (
                 (self.cps or 0) > table.most,

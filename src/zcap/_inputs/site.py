@@ -86,8 +86,10 @@ class Cpc:
         engines = set(map(self.engine_of, self.jobs))
         if not engines:
             linux = self.stands_by_for_linux or self.engine_of(Job({})) == "ifl"
-            engines = {"ifl" if linux and not self.given.get("current_msu") else "cp"}
-        if self.before and (self.before.given.get("current_msu") or self.before.options.cps):
+            engines = {"ifl" if linux else "cp"}
+        if np.any(self.given.get("current_msu", 0)):
+            engines.add("cp")
+        if self.before and self.before.options.cps:
             engines.add(self.before.main_engine)  # those stay, wherever the workloads go
         return min(engines, key=ENGINES.index)
 
