@@ -1,4 +1,4 @@
-"""What RMF is expected to print for a card. An inference: docs/rmf.md has the evidence."""
+"""What RMF is expected to print for a card. An inference: docs/method.md has the evidence."""
 
 import numpy as np
 
