@@ -225,9 +225,7 @@ class OpenMachine:
     def intervals(self) -> tuple[list[int], list[int], bool]:
         """The busiest day's, others that can be a peak at some rates, and whether that is all."""
         shapes = [demand.shape for each in self.workloads for demand in each.demands]
-        # Work that today's load holds is taken off it, so its quiet times count too.
-        signed = [-x if "_existing" in n or "_retired" in n else x for n, x in self.today.items()]
-        varying = [x for x in (*shapes, *signed) if np.ndim(x)]
+        varying = [x for x in (*shapes, *self.today.values(), *self._rest()) if np.ndim(x)]
         if not varying or (timeline := self._load.clock.timeline) is None:
             return [], [], True
         busy, days = np.ravel(self._usage.utilization(self.main_engine)), timeline.clock_s // DAY_S
@@ -242,6 +240,14 @@ class OpenMachine:
             left = left[(figures[left] > figures[left[0]]).any(axis=1)]
         return day, sorted({*peaks} - {*day}), not len(left)
 
+    def _rest(self) -> Iterator[Array]:
+        """Yield today's load on each kind of processor, less the work that it holds."""
+        for engine, load in self._routed.engines.items():
+            held = (load.work.value - load.net.value + load.retired) / self._usage.hardware.pci(
+                engine
+            )
+            yield _flat(self._usage.share_today(engine) - held) if np.any(load.today) else 0.0
+
     def label(self, interval: int) -> str:
         timeline = self._load.clock.timeline
         assert timeline is not None
@@ -254,7 +260,7 @@ class OpenMachine:
         rmf, have = plan.cards.accelerator.rmf, after(order.switches, self.installed)
         found = {name: getattr(rmf, name) for name in ("me_pct", "crt_pct", "sum_pct")}
         found |= {"max_rate": plan.max_rate, "headroom": number(today.judged.headroom)}
-        found |= {name: v for name, v in vars(plan.cp).items() if name.startswith(("msu", "model"))}
+        found |= {n: getattr(plan.cp, n) for n in ("model", "msu_rated", "msu_used", "msu_added")}
         for engine in (each for each in ENGINES if each in self.engines):
             own = plan.cp if engine == self.main_engine else today.processors(engine)
             found[f"{engine}_required"] = own.required

@@ -251,6 +251,22 @@ def test_a_wrong_entry_in_a_site_spoils_its_machine_and_the_totals(results):
     assert values["out_cp_required_1"] > 0
 
 
+def test_cards_to_add_count_on_a_machine_that_has_none(books):
+    values = Values(books["two_machines"])
+    assert values["out_accelerators_add"] == values["out_accelerators_total"] - 2  # those of EAST
+
+
+def test_a_month_of_work_that_runs_today_is_followed_in_full(tmp_path):
+    times = pd.date_range("2025-03-01", periods=2880, freq="15min")
+    rate, msu = (pd.Series(x, times) for x in np.random.default_rng(1).uniform(300, 900, (2, 2880)))
+    web = {"name": "web", "workload": "tls", "rate": rate, "existing": True}
+    book = load_cells(
+        written(zcap.plan({"current_msu": msu, "workloads": [web]}), tmp_path / "p.xlsx")
+    )
+    assert "inputs have changed" not in named_cell(book, "out_status").value
+    assert book["Day"].max_row < 400
+
+
 def test_the_chart_shows_the_day_of_the_peak(books, plans):
     book = openpyxl.load_workbook(books["over_time"], data_only=True)
     sheet, place = book["Plan"]._charts[0].series[0].val.numRef.f.split("!")

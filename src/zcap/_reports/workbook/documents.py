@@ -1,5 +1,6 @@
 """A report as a sheet of plain text and tables, and a comparison's workbook."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -74,4 +75,5 @@ def _table(sheet: Sheet, table: Table) -> None:
 
 
 def _content(value: Any) -> Any:
-    return cell_text(value) if isinstance(value, bool | None) or value != value else value
+    is_figure = type(value) is int or (isinstance(value, float) and math.isfinite(value))
+    return value if is_figure else cell_text(value)

@@ -43,7 +43,7 @@ _DERIVED = ": derived; see note in Models"
 def write_models(export: Export, path: Path) -> None:
     records = [_worded(model) | _for_calculator(model) for model in export.models]
     with new_book(path) as book:
-        calculator = Sheet(book, "Calculator", [54, 16, 13, 13, 12, 13, 13, 33, 18], wide=True)
+        calculator = Sheet(book, "Calculator", [54, 16, 13, 13, 12, 13, 13, 33, 18])
         columns = _table_sheet(book, "Models", MODELS, records)
         units = _table_sheet(book, "Workloads", WORKLOADS, list(map(_worded, export.workloads)))
         capacity = _table_sheet(book, "Capacity", CAPACITY, export.capacity)

@@ -165,7 +165,7 @@ def _write_features(sheet: Sheet, sums: Sheet, plan: Plan, one: Sized) -> None:
     figures, starts = one.figures, CARD_COUNT_OPTIONS.values()
     counts = [figures[n] for n in figures if n.endswith(("_total", "_required", "_add"))]
     same = f.and_(True, *(count.equals(count.value) for count in counts))
-    more = f.plus(figures.get(f"{x}_add", figures.get(f"{x}_total", 0)) for x in starts)
+    more = f.plus(figures.get(f"{x}_add", 0) for x in starts)
     live = f.joined("Adapters to add: ", more, ". zcap plan lays them out in features.")
     text = f.if_(more > 0, live, "None")
     if plan.features:

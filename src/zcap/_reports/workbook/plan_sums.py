@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -64,17 +65,8 @@ def size_machine(
         mode: own[CARD_COUNT_OPTIONS[mode]].cell if count else f.of(0)
         for mode, count in opened.cards_given.items()
     }
-    work: list[Work] = []
-    units = f.of(0)
-    for workload, entries in zip(
-        opened.workloads, [*rows, *[{}] * len(opened.workloads)], strict=False
-    ):
-        made = list(_work(workload, entries, shape_of))
-        work += made
-        if "rate" in entries:
-            units += f.plus(
-                x.per_sec for x, d in zip(made, workload.demands, strict=True) if d.is_first
-            )
+    pairs = zip_longest(opened.workloads, rows, fillvalue=None)
+    work = [x for each, entries in pairs if each for x in _work(each, entries or {}, shape_of)]
     before = opened.share_before_changes
     machine = Machine(
         work,
@@ -91,8 +83,9 @@ def size_machine(
         opened.least_rank,
     )
     figures = size(sums, machine)
-    most = f.if_(f.is_number(figures["headroom"]), units * figures["headroom"], NONE)
-    figures["max_rate"] = f.if_(units > 0, most, NONE)
+    counted = [int(x.is_first and "rate" in w.inputs) for w in opened.workloads for x in w.demands]
+    units = f.sumproduct(sums.rates, span(sums.table.add_fixed("Counts as units", counted, WHOLE)))
+    figures["max_rate"] = f.if_(units > 0, units * figures["headroom"], NONE)
     figures |= _cards_to_add(sums, opened, figures, given)
     differing = _keep_to_the_plan(opened, figures, unchanged)
 
@@ -108,7 +101,7 @@ def size_machine(
     ):
         cases.append((unchanged, "CANNOT BE MET: the Report sheet says why."))
     figures |= {"status": verdict(figures, machine.has_rmf, *cases), "unchanged": unchanged}
-    return Sized(opened.name, figures, valid)
+    return Sized(opened.name, figures, valid, any(opened.installed.values()))
 
 
 def _check_entries(sums: Sums, groups: Sequence[Mapping[str, Entry]]) -> tuple[Formula, Formula]:
@@ -193,8 +186,6 @@ def _sizes(sums: Sums, sheet: Sheet, opened: OpenMachine, engine: str) -> Sizes:
 
 def _cards_to_add(sums: Sums, opened: OpenMachine, figures: Figures, given: Figures) -> Figures:
     """Switch the cards that their own mode can do without, and add the rest."""
-    if not any(opened.installed.values()):
-        return {}
     sums.heading("Cards to add")
     free, short = f.of(0), {}
     for mode, start in CARD_COUNT_OPTIONS.items():

@@ -39,6 +39,7 @@ class Sized(NamedTuple):
     name: str
     figures: Figures
     valid: Formula
+    has_cards: bool = False
 
 
 def _range(name: str, style: Style) -> dict[str, Row]:
@@ -104,7 +105,8 @@ def write_rows(sheet: Sheet, rows: dict[str, Row], sized: Sequence[Sized], numbe
             own.append(sheet.put(start.row, len(own) + 1, total, style))
         if row.remark and not several:
             sheet.across(start.row, 2, row.remark, {**QUIET, "indent": 1})
-        if not any(name in one.figures for one in sized):
+        repeats = name.endswith("_add") and not any(one.has_cards for one in sized)
+        if repeats or not any(name in one.figures for one in sized):
             sheet.worksheet.set_row(start.row, None, None, {"hidden": True})
         cells[name] = own
     for name, own in cells.items():

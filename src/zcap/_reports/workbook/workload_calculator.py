@@ -83,7 +83,7 @@ def write_workload_calculator(
     valid = f.if_error(f.and_(valid, *(made.valid for made in entries.values())), False)
     results = [Sized("", figures, sums.line("All entries are valid", valid, GENERAL))]
     sheet.heading("What it needs, with no growth and no failure")
-    write_rows(sheet, NEED, results, False)
+    write_rows(sheet, {n: x for n, x in NEED.items() if not n.endswith("_add")}, results, False)
     write_verdicts(sheet, results, False)
     sheet.heading("How it would run")
     write_rows(sheet, DETAILS, results, False)
