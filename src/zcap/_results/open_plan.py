@@ -23,6 +23,7 @@ from zcap._sizing.evaluate import evaluate
 from zcap._sizing.features import after
 from zcap._sizing.flows import Flow, flows_of
 from zcap._sizing.hardware import given_hardware
+from zcap._sizing.judged import judged
 from zcap._sizing.load import CURRENT
 from zcap._sizing.needs import has_rmf
 from zcap._sizing.order import cards_of
@@ -140,7 +141,7 @@ class OpenMachine:
                 for us in (workload.app_cpu_us, workload.app_cpu_us + 1)
             )
             (first, *others), (slower, *_) = (
-                flows_of(job, x, self._routing, load.clock, load.growth_of(job), self.options.smt)
+                flows_of(job, x, self._routing, load.clock, load.growth_of(job))
                 for x in (asked, longer)
             )
             self._costings.append((job.name, costing_of(asked, self._routing)))
@@ -259,7 +260,10 @@ class OpenMachine:
         today, plan, order = self._sized.today, self.plan, self._sized.todays_order
         rmf, have = plan.cards.accelerator.rmf, after(order.switches, self.installed)
         found = {name: getattr(rmf, name) for name in ("me_pct", "crt_pct", "sum_pct")}
-        found |= {"max_rate": plan.max_rate, "headroom": number(today.judged.headroom)}
+        # What fills first as the rates rise need not be today's peak.
+        always = replace(today.choice, scenarios=[replace(today.usual, load=self._load)])
+        found["headroom"] = headroom = number(judged(always).headroom)
+        found["max_rate"] = plan.max_rate and plan.rate * headroom
         found |= {n: getattr(plan.cp, n) for n in ("model", "msu_rated", "msu_used", "msu_added")}
         for engine in (each for each in ENGINES if each in self.engines):
             own = plan.cp if engine == self.main_engine else today.processors(engine)

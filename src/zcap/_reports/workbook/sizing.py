@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from zcap._catalog.machines import ENGINES
 from zcap._inputs.machine_options import CARD_COUNT_OPTIONS
 from zcap._models.estimate import BASES, US_PER_S
 from zcap._reports.workbook import formula as f
@@ -101,6 +100,7 @@ def _processors(sums: Sums, machine: Machine, engine: str) -> Figures:
     own = {f"busy{end}": top(figure) for end, figure in busy.items()} | {
         "required": f.if_(count > most, NO_MODEL, count),
         "short": judged < count,
+        "too_big": count > most,
         "utilization": f.max_(peak(used, today, retired, net[""]), 0),
         "fill": sums.line("Work over room", peak(fill, busy[""], today, retired, net[""]), PERCENT),
     }
@@ -111,6 +111,8 @@ def _processors(sums: Sums, machine: Machine, engine: str) -> Figures:
             otherwise = f.if_(count > 0, NO_MODEL if name == "model" else NONE, NONE)
             figures[name] = f.if_(least > 0, f.index(columns[column], least), otherwise)
         fits = sizes.no_slower * (1 - too_busy) * (columns["cps"] >= floor)
+        upgrades = f.and_(had > 0, f.sumproduct(fits) > 0)
+        figures["cp_too_big"] = f.and_(count > most, f.not_(upgrades))
         stays = count <= f.if_(had > 0, had, most)
         place = f.if_(stays, sizes.place(f.max_(count, had, 1)), _best(sums, sizes, fits, had))
         place = sums.line("Row of the model to have", place, WHOLE)
@@ -264,14 +266,13 @@ class _Timers:
 
 def verdict(figures: Figures, has_rmf: Formula, *first: tuple[Formula, str]) -> Formula:
     """Say whether all is well. The cases in `first` come before the others."""
-    counts = [figures[f"{e}_required"] for e in ENGINES if f"{e}_required" in figures]
-    short = [figure for name, figure in figures.items() if name.endswith("_short")]
+    too_big, short = (
+        f.or_(*(figure for name, figure in figures.items() if name.endswith(end)))
+        for end in ("_too_big", "_short")
+    )
     headroom, pct = figures["headroom"], figures.get("sum_pct", f.of(0))
     cases = [
-        (
-            f.or_(*(count.equals(NO_MODEL) for count in counts)),
-            "CANNOT BE MET: no model at this speed is big enough.",
-        ),
+        (too_big, "CANNOT BE MET: no model at this speed is big enough."),
         (
             figures["reach"] * SLACK < 1,
             "CANNOT BE MET: there are too few concurrent tasks. More hardware will not help.",
@@ -280,7 +281,7 @@ def verdict(figures: Figures, has_rmf: Formula, *first: tuple[Formula, str]) -> 
             f.if_(f.is_number(headroom), headroom * SLACK < 1, False),
             "CANNOT BE MET on the hardware that it has. It needs what is listed here.",
         ),
-        (f.or_(*short), "CHECK: it has less hardware than is listed here."),
+        (short, "CHECK: it has less hardware than is listed here."),
         (
             f.if_(f.is_number(pct), f.and_(has_rmf, pct >= 100), False),
             "CHECK: RMF should show 100 for the accelerators, unless the spare is at work.",
