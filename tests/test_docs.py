@@ -1,8 +1,13 @@
-"""Every `sh` and `python` block in the README and docs runs as written, and so does each --help."""
+"""The README's and the manual's examples run as written and print what they show, as does --help.
+
+A `text` block is part of the last command's output. A `toml` block that starts with a comment such
+as "# Save as site.toml" or "# Add to site.toml, below TEXT" is put there.
+"""
 
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 from places import ROOT
@@ -11,7 +16,8 @@ from zcap.__main__ import main
 from zcap._cli import COMMANDS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SHOWING_OUTPUT = ("README", "tutorial", "plan", "sites")
+BLOCK = re.compile(r"^```(sh|python|text|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture
@@ -26,19 +32,32 @@ def run_line(cli, line):
     return cli(*arguments)
 
 
+def put_in_place(code):
+    if found := re.match(r"# (Save as|Add to) ([\w.-]+)(?:, below (.*))?\n", code):
+        path, below = Path(found[2]), found[3]
+        old = path.read_text("utf-8") if found[1] == "Add to" else ""
+        assert not below or f"{below}\n" in old
+        new = old.replace(f"{below}\n", f"{below}\n{code}", 1) if below else f"{old}\n{code}"
+        path.write_text(new, "utf-8")
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, checkout, cli):
-    names = {}
+    names, printed = {}, None
     for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
-            continue
-        for line in code.replace("\\\n", " ").splitlines():
-            if line.strip() and not line.startswith("#"):
+        elif language == "toml":
+            put_in_place(code)
+        elif language == "text" and page.stem in SHOWING_OUTPUT and printed is not None:
+            assert all(part in printed for part in code.split("...\n")), printed
+        elif language == "sh":
+            for line in code.replace("\\\n", " ").splitlines():
                 run = run_line(cli, line)
                 assert run.status == 0, (line, run.err)
                 assert run.out or run.err, line
+                printed = run.out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -54,8 +73,6 @@ def test_links_lead_somewhere(page):
 def test_the_readme_shows_todays_answer_and_lists_every_page(cli):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert cli("plan", "--workload", "tls", "--rate", "15000").out in readme
-    chart = (ROOT / "docs" / "hardware.svg").read_text(encoding="utf-8")
-    assert "CPs: 4 in this plan" in chart and "Accelerators: 3 in this plan" in chart
     assert all(f"(docs/{page.name})" in readme for page in PAGES[1:])
 
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from zcap._api.published import catalog, model
     from zcap._api.sweeping import sweep
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "analyze",

@@ -56,7 +56,7 @@ def command(
     Examples:
       zcap plan --workload tls --rate 15000
       zcap plan --workload tls --rate 54M/h --protocol 1.3 --growth 20%
-      zcap plan --workload tls --rate load.csv --machine 3931-712 --current-msu 1400
+      zcap plan --workload tls --rate examples/load.csv#connections --machine z16
       zcap plan --workload mq-channel --rate 20k --message-size 32K
       zcap plan --workload mq-ams --rate 5000 --policy privacy --key-bits 4096
       zcap plan --workload dataset --bytes-per-sec 20TB/8h --hours 22:00-06:00

@@ -232,6 +232,7 @@ class _Layout:
             given["failover_to"] = standby
         assumed = dict(self.top.values.get("assumed", {}))
         assumed |= machine.declared.values.get("assumed", {}) if machine.declared else {}
+        assumed = {key: reason for key, reason in assumed.items() if key not in self.defaults}
         if "machine" not in given and any("machine" in m.own for m in self.machines.values()):
             assumed["machine"] = f"No machine is named for it, so it is a {DEFAULT_MACHINE}."
         jobs = [self._job(entry, given) for entry in machine.workloads]

@@ -121,7 +121,7 @@ def steps(plan: Plan, order: MachineOrder) -> Iterator[tuple[str, str]]:
     """Yield when each purchase is due, and what it is."""
     before = order.installed
     for index, step in enumerate(order.schedule):
-        now, more = step.hardware, "more " * bool(index)
+        now, more = step.hardware, "more " * any(each.features for each in order.schedule[:index])
         parts = [f"model {step.model}"] if step.model and step.model != before.model else []
         for engine in ENGINES[bool(step.model) :]:
             if (count := count_of(now, engine)) != count_of(before, engine):
@@ -235,7 +235,7 @@ def _at(order: MachineOrder, busy: Busy, month: int) -> str:
     return (
         f" (at a peak like {time_text(start)})"
         if month and "T" in start
-        else f" ({time_text(start)})"
+        else f" (at {time_text(start)})"
     )
 
 

@@ -205,7 +205,7 @@ class KeyRouting:
                 "fips_level",
             )
             derivation.assume(
-                "The system runs z/OS 3.1 or later, which signing on accelerators in FIPS mode "
+                "It is taken to run on z/OS 3.1 or later, which signing on accelerators in FIPS mode "
                 "needs.",
                 self.work.private != "rsa-decrypt" and self.private == ACCELERATOR,
                 "zos_level",
