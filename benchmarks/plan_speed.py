@@ -26,9 +26,10 @@ for read in (lambda plan: plan, repr, lambda plan: plan.to_dict()):
 SERIES = """
 import sys, numpy as np, pandas as pd
 years, count, path = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
-times, random = pd.date_range("2017-01-01", periods=35_040 * years, freq="15min"), np.random.default_rng(1)
+times = pd.date_range("2017-01-01", periods=35_040 * years, freq="15min")
+noise = np.random.default_rng(1).uniform(0.8, 1.2, (count, len(times)))
 day = np.asarray(times.hour + times.minute / 60) * np.pi / 12
-rates = {f"w{n} (/s)": 150 * (1.2 + np.sin(day + n)) * random.uniform(0.8, 1.2, len(day)) for n in range(count)}
+rates = {f"w{n} (/s)": 150 * (1.2 + np.sin(day + n)) * noise[n] for n in range(count)}
 pd.DataFrame(rates | {"MSU": 800 + 200 * np.sin(day)}, times.rename("time")).round(1).to_csv(path)
 """
 

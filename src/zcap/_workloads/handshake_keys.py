@@ -205,8 +205,8 @@ class KeyRouting:
                 "fips_level",
             )
             derivation.assume(
-                "It is taken to run on z/OS 3.1 or later, which signing on accelerators in FIPS mode "
-                "needs.",
+                "It is taken to run on z/OS 3.1 or later, which signing on accelerators in FIPS "
+                "mode needs.",
                 self.work.private != "rsa-decrypt" and self.private == ACCELERATOR,
                 "zos_level",
             )

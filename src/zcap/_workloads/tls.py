@@ -330,8 +330,8 @@ class Tls(SpeaksTls):
             self.protocol == "1.3",
         )
         assume(
-            "It is taken to run on z/OS 3.1 with the ICSF fix APAR OA64635. On z/OS 2.5, MQ measured "
-            "several times as much for ECDHE under TLS 1.2.",
+            "It is taken to run on z/OS 3.1 with the ICSF fix APAR OA64635. On z/OS 2.5, MQ "
+            "measured several times as much for ECDHE under TLS 1.2.",
             self.key_exchange == "ecdhe" and costs.machine.cpacf_curves,
             "zos_level",
         )
