@@ -29,6 +29,13 @@ def test_a_constant_series_gives_exactly_the_constant_plan():
         assert getattr(flat, key) == getattr(constant, key), key
 
 
+def test_the_highest_rate_is_set_by_the_hour_that_fills_first():
+    """That is neither the hour of the most work nor that of the most MSU."""
+    rate, msu = hourly({0: 100, 1: 2000, 2: 2100}), hourly({0: 1650, 1: 1400, 2: 100})
+    plan = zcap.plan("tls", rate=rate, current_msu=msu, accelerators=20, **ON_A_708)
+    assert plan.max_rate == approx(2100 * (1687 - 1400) / (2000 * MSU_PER_HANDSHAKE), rel=1e-3)
+
+
 def test_day_and_night_work_do_not_add_up():
     day, night = {"rate": 15_000, "hours": "08:00-18:00"}, {"rate": 9000, "hours": "22:00-06:00"}
     plan = zcap.plan(site(day, night))

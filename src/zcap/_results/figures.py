@@ -195,11 +195,11 @@ class Today:
 
     def msu(self, end: str = "value") -> Array:
         """Return the MSU in use at the peak, on the model to have."""
-        return peak(evaluate(self.load, self.choice.hardware, end).msu)
+        return peak(evaluate(self.load.throughout, self.choice.hardware, end).msu)
 
     def processors(self, engine: str) -> CpPlan:
         least, options, given = self.choice.least, self.cpc.options, self._on_given.hardware
-        busy = self.ordered.routed.engines[engine].work
+        busy = self.load.throughout.on(self.choice.hardware.modes).engines[engine].work
         pci_per_cp, is_cp = least.pci_per_processor(engine), engine == "cp"
         msu = ratings(options.machine, options.capacity, engine).msu
         rated = 1.0 if msu is not None else np.nan

@@ -23,7 +23,6 @@ from zcap._sizing.evaluate import evaluate
 from zcap._sizing.features import after
 from zcap._sizing.flows import Flow, flows_of
 from zcap._sizing.hardware import given_hardware
-from zcap._sizing.judged import judged
 from zcap._sizing.load import CURRENT
 from zcap._sizing.needs import has_rmf
 from zcap._sizing.order import cards_of
@@ -64,7 +63,7 @@ class OpenMachine:
         self.name, self.plan = machine.name, machine.plan
         (self._sized,) = machine.plan._working
         today, self._cpc = self._sized.today, self._sized.cpc
-        self._load = replace(today.load, every_interval=True)
+        self._load = today.load.throughout
         self._usage = evaluate(self._load, today.choice.hardware)
         self._routed, self.options = self._usage.routed, self._cpc.options
         self.engines, self.main_engine = self._load.engines, self._cpc.main_engine
@@ -260,10 +259,7 @@ class OpenMachine:
         today, plan, order = self._sized.today, self.plan, self._sized.todays_order
         rmf, have = plan.cards.accelerator.rmf, after(order.switches, self.installed)
         found = {name: getattr(rmf, name) for name in ("me_pct", "crt_pct", "sum_pct")}
-        # What fills first as the rates rise need not be today's peak.
-        always = replace(today.choice, scenarios=[replace(today.usual, load=self._load)])
-        found["headroom"] = headroom = number(judged(always).headroom)
-        found["max_rate"] = plan.max_rate and plan.rate * headroom
+        found |= {"headroom": number(today.judged.headroom), "max_rate": plan.max_rate}
         found |= {n: getattr(plan.cp, n) for n in ("model", "msu_rated", "msu_used", "msu_added")}
         for engine in (each for each in ENGINES if each in self.engines):
             own = plan.cp if engine == self.main_engine else today.processors(engine)

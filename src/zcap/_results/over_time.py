@@ -31,8 +31,8 @@ class OverTime:
 
 
 def _every_interval(sized: Sized, clock: Clock) -> Usage:
-    load = replace(sized.today.load, clock=clock, every_interval=True)
-    return evaluate(load, sized.today.choice.hardware)
+    load = sized.today.load if clock is sized.clock else replace(sized.today.load, clock=clock)
+    return evaluate(load.throughout, sized.today.choice.hardware)
 
 
 def bill_of(sized: Sized) -> Bill | None:
@@ -40,7 +40,8 @@ def bill_of(sized: Sized) -> Bill | None:
     cpc, options = sized.cpc, sized.cpc.options
     if np.isnan(sized.today.msu()).any():
         return None
-    clock = Clock(timeline_for(list(cpc.series()), cpc.hours()))
+    alone = len(sized.site.cpcs) == 1
+    clock = sized.clock if alone else Clock(timeline_for(list(cpc.series()), cpc.hours()))
     msu = (
         np.ravel(_every_interval(sized, clock).msu)
         if clock.timeline

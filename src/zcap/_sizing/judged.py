@@ -11,6 +11,7 @@ from zcap._sizing.choice import Choice
 from zcap._sizing.counting import SLACK, Array, peak
 from zcap._sizing.evaluate import Usage, evaluate
 from zcap._sizing.hardware import Hardware, given_hardware
+from zcap._sizing.load import Load
 from zcap._sizing.needs import need_of
 from zcap._workloads.routing import ACCELERATOR, COPROCESSOR, Routing
 
@@ -45,7 +46,7 @@ def as_given(choice: Choice, routed_as_ordered: bool = False) -> Hardware:
 def judged(choice: Choice) -> Judged:
     """Judge the hardware given. One accelerator must not hold back a row of coprocessors."""
     load, hardware = choice.scenarios[0].load, as_given(choice)
-    best = _limit(evaluate(load, hardware))
+    best = _limit(load, hardware)
     fewer = hardware.modes - {ACCELERATOR}
     if load.cpc.options.cards_given() and COPROCESSOR in fewer and fewer != hardware.modes:
         pairs = zip(
@@ -53,7 +54,7 @@ def judged(choice: Choice) -> Judged:
         )
         # Work that falls to software would need more CPs, which is no gain from the same hardware.
         if all(mine.card_calls >= usual.card_calls for mine, usual in pairs):
-            other = _limit(evaluate(load, replace(hardware, modes=fewer)))
+            other = _limit(load, replace(hardware, modes=fewer))
             better = other.headroom > best.headroom * SLACK
             return Judged(
                 best.usage,
@@ -62,8 +63,9 @@ def judged(choice: Choice) -> Judged:
     return best
 
 
-def _limit(usage: Usage) -> Judged:
+def _limit(load: Load, hardware: Hardware) -> Judged:
+    usage = evaluate(load.throughout, hardware)  # more work may fill another interval first
     processors = reduce(np.minimum, map(usage.headroom, usage.routed.engines))
     each = [processors, *map(usage.headroom, CARD_MODES), usage.headroom_of_tasks]
     least = np.broadcast_arrays(*(-peak(-np.asarray(headroom)) for headroom in each))
-    return Judged(usage, np.min(least, axis=0), np.argmin(least, axis=0))
+    return Judged(evaluate(load, hardware), np.min(least, axis=0), np.argmin(least, axis=0))

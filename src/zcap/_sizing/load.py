@@ -92,6 +92,12 @@ class Load:
             self._routed[modes] = Routed(self, self.routing(modes))
         return self._routed[modes]
 
+    @cached_property
+    def throughout(self) -> "Load":
+        """One month's load in every interval, for what is decided away from the peaks."""
+        kept = self.every_interval or self.clock.timeline is None or len(self.months) > 1
+        return self if kept else replace(self, every_interval=True)
+
     def in_month(self, month: int) -> "Load":
         if len(self.months) > 1 and month not in self._months:
             self._months[month] = replace(self, months=np.array([month]))
