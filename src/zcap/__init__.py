@@ -8,7 +8,7 @@ if sys.version_info < (3, 11):  # noqa: UP036
     sys.stderr.write(
         f"zcap: this needs Python 3.11 or newer, not {sys.version.split()[0]}; install python3.11 "
         "and python3.11-cffi (RHEL), or python311 and python311-cffi (SLES), and run python3.11. "
-        "docs/collect.md has other systems.\n"
+        "docs/measuring.md has other systems.\n"
     )
     sys.exit(2)
 

@@ -1,4 +1,17 @@
-"""Every table of `data/` as records, for listing. Standard library only."""
+"""Every table of `data/` as records, for listing. Standard library only.
+
+An empty cell means that the source does not say, or that the column does not apply. These
+columns do not explain themselves:
+
+- operations: `ops_per_sec` is the total of all jobs and cards.
+- linux-on-z: `use` says whether a row is fitted or only checked, and `counts_as` names the
+  operations that it stands for.
+- tls-ratios: `bound` keeps the paper's "up to" or "about".
+- mq-ams: `how_read` says whether a figure is from a table or a chart's label.
+- capacity: `status` says whether two public copies of the ratings agree.
+- machines: `status` runs from `ibm` down to `assumed` or `unconfirmed`. The facts `limits_from`
+  and `rates_from` name the machine that lends unpublished limits or rates.
+"""
 
 import re
 from collections.abc import Sequence

@@ -47,7 +47,7 @@ def command(
     Each FILE is recognised by its content, and may be packed with gzip:
       - an SMF dump, sent in binary with its RDWs: zERT (119-11 and 119-12),
         MQ channel accounting (116-10) and RMF (70-1 and 70-2)
-      - the logs of HAProxy, nginx and Apache, set up as docs/logs.md shows
+      - the logs of HAProxy, nginx and Apache, set up as docs/records.md shows
       - D M=CPU, D M=CORE, and RMF's CPU Activity and Partition Data reports
       - /proc/sysinfo, lscpu, lszcrypt or zcap collect inventory
       - any report of card load that zcap analyze reads

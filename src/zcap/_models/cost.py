@@ -1,6 +1,6 @@
 """The cost of one operation at any length: setup, a cost per byte, and at most one knee.
 
-docs/models.md gives the formula. A model has `extra_ns_per_byte` or `chunk_us`, never both.
+`Curve.time_us` has the formula. A model has `extra_ns_per_byte` or `chunk_us`, never both.
 """
 
 import sys

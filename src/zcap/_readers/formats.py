@@ -20,7 +20,7 @@ USES = {
     "discovery": "to `zcap discover`",
 }
 HOW_TO_REPORT = "run the RMF Postprocessor with REPORTS(CRYPTO), as examples/rmf-report.jcl does"
-HOW_TO_LOG = "set the server's log up as docs/logs.md shows"
+HOW_TO_LOG = "set the server's log up as docs/records.md shows"
 SEND_WITH_RDW = "in binary after `quote site rdw`"
 _AS_TEXT = "copy its text into a text file"
 _UNPACK = "unpack it, or pack it with gzip"

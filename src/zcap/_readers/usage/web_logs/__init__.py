@@ -1,4 +1,4 @@
-"""Web servers' access logs, in the formats that docs/logs.md gives.
+"""Web servers' access logs, in the formats that docs/records.md gives.
 
 Lines are unwrapped, cut into named fields and read as requests. Copies are dropped, and the
 requests that open a connection are marked.

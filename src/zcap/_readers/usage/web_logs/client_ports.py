@@ -14,7 +14,7 @@ _NEW = IDLE_S + 1  # stands for any longer silence
 # A log's count of open connections overrules the ports only where it is far from what they imply.
 _MARGIN, _SPARE, _FEW = 2, 10, 100
 _MANY = 500  # connections that seem open, from which a log with no such count gets a warning
-_USE_NUMBERS = "The formats in docs/logs.md count connections exactly."
+_USE_NUMBERS = "The formats in docs/records.md count connections exactly."
 
 
 class Ports:

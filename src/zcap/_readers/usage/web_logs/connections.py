@@ -107,6 +107,6 @@ class Connections:
 def _cannot_tell(name: str, cause: str) -> InputError:
     template = (
         "{} does not tell connections apart: {}. Give $requests_per_connection (1 sizes for a "
-        "handshake with every request), or log as docs/logs.md shows."
+        "handshake with every request), or log as docs/records.md shows."
     )
     return InputError(Message(template, name, cause))

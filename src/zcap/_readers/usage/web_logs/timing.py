@@ -58,7 +58,7 @@ class Timeline:
             message = (
                 f"{self._name}, line {line}: one request of {volume(size)} adds "
                 f"{volume(per_sec)}/s to the peak, as the log does not say how long it took. Log "
-                "durations as docs/logs.md shows, or remove that line."
+                "durations as docs/records.md shows, or remove that line."
             )
             self._records.warnings.append(Remark("long_request", message))
 
