@@ -129,7 +129,7 @@ def _parsed(text: str) -> Any:
         return None
 
 
-_VERIFY = "$ssl_client_verify(?::.*)?"  # a failure has its reason
+_VERIFY = "$ssl_client_verify(?::.*|)"  # a failure has its reason
 _NGINX = (
     "$msec $connection $connection_requests $ssl_protocol $ssl_cipher $ssl_curve "
     f"$ssl_session_reused {_VERIFY} $request_length $bytes_sent"
@@ -142,7 +142,7 @@ _TLS = "$ssl_protocol $ssl_cipher $ssl_session_reused"
 _BYTES = "$request_length $bytes_sent"
 # HAProxy's own formats, as far as they are alike, and what examples/discover/haproxy.cfg appends.
 _HAPROXY = r"$client \[$local_start\.[0-9]++\] $frontend $_ "
-_TIMERS = r"(?:[-0-9]++/)++$duration_ms"
+_TIMERS = r"[-0-9/]*/$duration_ms"
 _HTTP = rf"{_HAPROXY}{_TIMERS} $_ $bytes_sent $_ $_ $_ $open/"
 _APPENDED = (
     rf"zcap $start_s $request_count $connection_requests {_TLS} $ssl_client_verify {_BYTES} "

@@ -55,7 +55,7 @@ class Lines:
 
     def joined(self) -> str:
         """Put a newline before each line, which a pattern finds far sooner than it finds ^."""
-        return "\n" + "\n".join(self.texts)
+        return "\n".join(["", *self.texts])
 
 
 def unwrapped(source: Source) -> Iterator[Lines]:
@@ -66,7 +66,9 @@ def unwrapped(source: Source) -> Iterator[Lines]:
         if "\0" in text:
             source.file.damaged(first + text.count("\n", 0, text.index("\0")), _HOLE)
             text = text.replace("\0", "")
-        texts = text.removesuffix("\n").split("\n")
+        texts = text.split("\n")
+        if text.endswith("\n"):
+            texts.pop()
         count = len(texts)
         lines = Lines(texts, first + np.arange(count), np.zeros(count, int), np.ones(count, int))
         has_parts = " stdout P " in text or (text.startswith('{"log":') and _PART.search(text))
