@@ -27,7 +27,7 @@ def checkout(tmp_path, monkeypatch):
 
 
 def run_line(cli, line):
-    program, *arguments = shlex.split(line, comments=True)
+    program, *arguments = shlex.split(line.partition(" #")[0])
     assert program == "zcap", f"only zcap commands can be checked: {line}"
     return cli(*arguments)
 

@@ -141,10 +141,10 @@ def test_a_misspelt_command_gets_the_nearest(cli):
 
 
 def test_an_install_without_dependencies_says_what_is_missing():
-    code = "import sys, zcap.__main__; sys.modules['typer'] = None; zcap.__main__.main()"
+    code = "import sys, zcap.__main__; sys.modules['click'] = None; zcap.__main__.main()"
     done = subprocess.run([sys.executable, "-c", code, "plan"], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert "needs typer" in done.stderr
+    assert "needs click" in done.stderr
 
 
 def test_wildcards_work_without_a_shell(cli):

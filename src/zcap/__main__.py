@@ -11,7 +11,7 @@ def main() -> None:
     """Run one command and exit with its status."""
     arguments = sys.argv[1:]
     if arguments[:1] == ["collect"]:
-        # Forwarded before typer is imported, so that a --no-deps install can collect.
+        # Forwarded before click is imported, so that a --no-deps install can collect.
         from zcap.collect._cli import main as collect
 
         sys.exit(collect(arguments[1:]))

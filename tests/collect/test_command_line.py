@@ -81,7 +81,7 @@ def test_help_has_examples_and_fits_a_terminal(command, capsys, monkeypatch):
 def test_both_entry_points_need_only_the_standard_library():
     def run(*arguments):
         program = f"import sys; sys.path[:0] = {sys.path!r}; import runpy; "
-        program += "sys.modules.update(dict.fromkeys(['numpy', 'typer', 'rich', 'cffi'])); "
+        program += "sys.modules.update(dict.fromkeys(['numpy', 'click', 'rich', 'cffi'])); "
         program += f"runpy.run_module({arguments[0]!r}, run_name='__main__')"
         return subprocess.check_output([sys.executable, "-c", program, *arguments[1:]], text=True)
 

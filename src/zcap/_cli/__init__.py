@@ -5,14 +5,14 @@ import os
 from collections.abc import Sequence
 from importlib import import_module
 
-import typer
+import click
 
 from zcap import __version__
 from zcap._cli.streams import note, prepare_streams, printing
 from zcap._errors import InputError, suggest
 from zcap._files import noting_inputs
 
-# Each command is the function `command` of the module with its name.
+# Each command is `command` of the module with its name.
 COMMANDS = (
     "plan",
     "compare",
@@ -37,28 +37,22 @@ Examples:
 """
 
 
-def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
-    """Build the application with the named commands."""
-    app = typer.Typer(
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
+def _program(names: Sequence[str]) -> click.Group:
+    """Build the program with the named commands."""
+
+    @click.group(
+        help=_HELP,
+        commands={name: import_module(f"zcap._cli.{name}").command for name in names},
+        invoke_without_command=True,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+    @click.version_option(__version__, message="zcap %(version)s")
+    @click.pass_context
+    def program(context: click.Context) -> None:
+        if context.invoked_subcommand is None:
+            print(context.get_help())
 
-    @app.callback(help=_HELP, invoke_without_command=True)
-    def top(
-        context: typer.Context,
-        version: bool = typer.Option(False, "--version", help="Show the version and exit."),
-    ) -> None:
-        if version or context.invoked_subcommand is None:
-            print(f"zcap {__version__}" if version else context.get_help())
-            raise typer.Exit
-
-    for name in names:
-        command = import_module(f"zcap._cli.{name}").command
-        app.command(name, cls=getattr(command, "help_class", None))(command)
-    return app
+    return program
 
 
 def _with_files(arguments: Sequence[str]) -> list[str]:
@@ -81,7 +75,7 @@ def run(arguments: Sequence[str]) -> int:
         if first not in COMMANDS and not first.startswith("-"):
             raise InputError(f"{first} is not a command; {suggest(first, COMMANDS)}")
         # Loading only the command that runs keeps start-up short.
-        command = typer.main.get_command(build_app([first] if first in COMMANDS else COMMANDS))
+        command = _program([first] if first in COMMANDS else COMMANDS)
         # Not command.main, which exits with 1 on a closed pipe: that means "cannot be met" here.
         with (
             noting_inputs(),
@@ -90,9 +84,9 @@ def run(arguments: Sequence[str]) -> int:
         ):
             command.invoke(context)
         return 0
-    except typer.Exit as end:
+    except click.exceptions.Exit as end:
         return end.exit_code
-    except (typer.Abort, KeyboardInterrupt):
+    except KeyboardInterrupt:
         return 130
     except InputError as error:
         message = str(error)
@@ -100,10 +94,7 @@ def run(arguments: Sequence[str]) -> int:
         message = "There is not enough memory for this; give less input at a time."
     except OSError as error:
         message = f"Cannot use {error.filename or 'a file'}: {error.strerror}."
-    except Exception as error:
-        # Typer does not export the class of its usage errors.
-        if not hasattr(error, "format_message"):
-            raise
+    except click.ClickException as error:
         message = error.format_message()
     note(f"zcap: {message}")
     return 2

@@ -1,19 +1,20 @@
 """`zcap analyze`."""
 
 import json
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from zcap._cli.output import (
-    EncodingOption,
-    FormatOption,
-    OutputOption,
-    PlotOption,
     Result,
     chart_sets,
     emit,
+    encoding_option,
+    format_option,
+    output_option,
+    plot_option,
 )
 from zcap._cli.progress import progress
 
@@ -22,24 +23,25 @@ if TYPE_CHECKING:
     from zcap._reports.page.blocks import Page
 
 
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("--cpc", metavar="NAME", help="Only this machine: its CPC or a system on it.")
+@encoding_option
+@format_option
+@output_option
+@plot_option
 def command(
-    context: typer.Context,
-    files: Annotated[
-        list[str], typer.Argument(metavar="FILE", help="Reports or dumps; - is standard input.")
-    ],
-    cpc: Annotated[
-        str | None,
-        typer.Option("--cpc", metavar="NAME", help="Only this machine: its CPC or a system on it."),
-    ] = None,
-    encoding: EncodingOption = None,
-    format_name: FormatOption = None,
-    output: OutputOption = None,
-    plot: PlotOption = None,
+    files: Sequence[str],
+    cpc: str | None,
+    encoding: str | None,
+    format_name: str | None,
+    output: Path | None,
+    plot: Path | None,
 ) -> None:
     """Say how full today's cards are, from RMF, SMF or zcryptstats.
 
     \b
-    Each FILE is recognised by its content, and may be packed with gzip:
+    Each FILE is recognised by its content, and may be packed with gzip; - is standard input:
       - the RMF Postprocessor's Crypto Hardware Activity report, also in EBCDIC
       - the Monitor III screens CRYOVW, CRYACC and CRYPKC
       - the RMF Data Portal's CRYOVW table
@@ -76,7 +78,6 @@ def command(
         json_text=lambda: _json_text(findings),
         charts=lambda: chart_sets().of_analysis(findings),
         page=page,
-        context=context,
         notes=[warning.message for warning in findings.warnings],
     )
     emit(result, format_name, output, plot=plot)

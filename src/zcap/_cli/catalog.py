@@ -1,41 +1,34 @@
 """`zcap catalog`."""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from zcap._cli import filters
-from zcap._cli.output import FormatOption, OutputOption, Result, emit
+from zcap._cli.output import Result, emit, format_option, output_option
 from zcap._reports.document import Table
 
 
+@click.command()
+@filters.with_filters
+@click.option(
+    "--category",
+    metavar="NAME",
+    help="cipher, mac, digest, pka, keygen, key-management, pin, fpe, random or pci-hsm.",
+)
+@click.option("--section", metavar="NUMBER", help="A section of the source, such as 3.3.")
+@click.option(
+    "--table", metavar="NAME", help="List another table, such as tls, machines or capacity."
+)
+@format_option
+@output_option
 def command(
-    context: typer.Context,
-    name: filters.OperationArgument = None,
-    operation: filters.Operation = None,
-    machine: filters.Machine = None,
-    platform: filters.Platform = None,
-    device: filters.Device = None,
-    interface: filters.Interface = None,
-    key_mode: filters.KeyMode = None,
-    jobs: filters.Jobs = None,
-    cards: filters.Cards = None,
-    category: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="cipher, mac, digest, pka, keygen, key-management, pin, fpe, random or pci-hsm.",
-        ),
-    ] = None,
-    section: Annotated[
-        str | None, typer.Option(metavar="NUMBER", help="A section of the source, such as 3.3.")
-    ] = None,
-    table: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="List another table, such as tls, machines or capacity."),
-    ] = None,
-    format_name: FormatOption = None,
-    output: OutputOption = None,
+    name: str | None,
+    operation: str | None,
+    table: str | None,
+    format_name: str | None,
+    output: Path | None,
+    **wanted: str | None,
 ) -> None:
     """List the published measurements.
 
@@ -53,25 +46,10 @@ def command(
     from zcap._reports.catalog import catalog_document
 
     chosen = table_name(table)
-    records = table_records(
-        chosen,
-        {
-            "operation": filters.one_operation(name, operation),
-            "machine": machine,
-            "platform": platform,
-            "device": device,
-            "interface": interface,
-            "key_mode": key_mode,
-            "jobs": jobs,
-            "cards": cards,
-            "category": category,
-            "section": section,
-        },
-    )
+    records = table_records(chosen, {"operation": filters.one_operation(name, operation), **wanted})
     result = Result(
         document=lambda: catalog_document(chosen, records),
         data=lambda: {"format_version": 1, "table": chosen, "rows": records},
         table=lambda: Table.from_records(records),
-        context=context,
     )
     emit(result, format_name, output)

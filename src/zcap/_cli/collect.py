@@ -1,12 +1,12 @@
 """`zcap collect`. The program forwards to zcap.collect itself; this lists it in `zcap --help`."""
 
-from typing import Annotated
-
-import typer
+import click
 
 
-def command(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+@click.command()
+@click.argument("arguments", nargs=-1)
+def command(arguments: tuple[str, ...]) -> None:
     """Measure a Linux on Z system."""
     from zcap.collect._cli import main
 
-    raise typer.Exit(main(arguments or []))
+    raise click.exceptions.Exit(main(list(arguments)))

@@ -6,28 +6,31 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-import typer
+import click
 
 _NOT_OF_THE_PAGE = ("format_name", "plot")
 _PLAIN_ON_WINDOWS = re.compile(r"[\w%+=:./\\-]+")
 
 
-def quoted_words(context: typer.Context) -> list[str]:
+def quoted_words() -> list[str]:
     """Return the words of the command, each quoted for this system's shell."""
+    context = click.get_current_context()
     words = ["zcap", context.info_name or ""]
-    for parameter in context.command.params:
-        value = context.params.get(parameter.name or "")
-        if parameter.name not in _NOT_OF_THE_PAGE and value != parameter.default:
-            for item in value if isinstance(value, list | tuple) else [value]:
+    for parameter in sorted(
+        context.command.params, key=lambda each: isinstance(each, click.Option)
+    ):
+        name = parameter.name or ""
+        typed = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+        if typed and name not in _NOT_OF_THE_PAGE:
+            value = context.params[name]
+            for item in value if isinstance(value, tuple) else [value]:
                 words += _words(parameter, item)
     return [quote(word, windows=os.name == "nt") for word in words]
 
 
-def _words(parameter: Any, value: Any) -> Iterator[str]:
+def _words(parameter: click.Parameter, value: Any) -> Iterator[str]:
     text = str(value)
-    if value is None:
-        return
-    if parameter.param_type_name == "argument":
+    if isinstance(parameter, click.Argument):
         yield f"./{text}" if text.startswith("-") and text != "-" else text
     elif isinstance(value, bool):
         yield from parameter.opts[:1] if value else parameter.secondary_opts[:1]

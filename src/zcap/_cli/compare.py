@@ -1,19 +1,20 @@
 """`zcap compare`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from zcap._api.comparing import compare_cases
 from zcap._cli.lists import expand
-from zcap._cli.output import FormatOption, OutputOption, PlotOption, Result, chart_sets, emit
+from zcap._cli.output import Result, chart_sets, emit, format_option, output_option, plot_option
 from zcap._cli.plan_options import (
-    DetailsOption,
-    FileArgument,
+    GroupedHelp,
+    details_option,
+    file_argument,
     input_warnings,
+    plan_options,
     refuse_workload_as_file,
-    with_plan_options,
 )
 from zcap._cli.progress import progress
 from zcap._errors import InputError
@@ -21,26 +22,30 @@ from zcap._reports.comparison import comparison_document
 from zcap._reports.document import Table
 
 
-@with_plan_options(repeatable=True)
+@click.command(cls=GroupedHelp, params=plan_options(repeatable=True))
+@file_argument
+@click.option(
+    "--vs",
+    multiple=True,
+    metavar="OPTION=VALUE,...",
+    help="Add a case: the first, with these changes.",
+)
+@details_option
+@format_option
+@output_option
+@plot_option
 def command(
-    context: typer.Context,
-    file: FileArgument = None,
-    *,
-    vs: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--vs", metavar="OPTION=VALUE,...", help="Add a case: the first, with these changes."
-        ),
-    ] = None,
-    details: DetailsOption = False,
-    format_name: FormatOption = None,
-    output: OutputOption = None,
-    plot: PlotOption = None,
+    file: Path | None,
+    vs: tuple[str, ...],
+    details: bool,
+    format_name: str | None,
+    output: Path | None,
+    plot: Path | None,
     **options: Any,
 ) -> None:
     """Set what-ifs side by side, and say which costs least.
 
-    Give any option of `zcap plan` several values, or add cases with --vs. In a site, a change
+    Give any option of `zcap plan` several values, or add cases with --vs. In a site FILE, a change
     applies to each workload or machine that takes it, and brings along what it implies.
 
     \b
@@ -52,7 +57,7 @@ def command(
       zcap compare examples/payments.toml --vs protocol=1.3 --vs key_bits=4096
     """
     refuse_workload_as_file(file)
-    given, others = expand(options), [_changes(text) for text in vs or ()]
+    given, others = expand(options), [_changes(text) for text in vs]
     with progress("Sizing"):
         comparison = compare_cases(file or given.pop("workload", None), given, others)
 
@@ -67,7 +72,6 @@ def command(
         table=lambda: Table.from_records(comparison.records()),
         writers={".xlsx": write_workbook},
         charts=lambda: chart_sets().of_comparison(comparison),
-        context=context,
         notes=input_warnings(case.plan for case in comparison.cases if case.plan),
     )
     emit(result, format_name, output, plot=plot)

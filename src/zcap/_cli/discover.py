@@ -1,50 +1,48 @@
 """`zcap discover`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from zcap._cli.output import EncodingOption, FormatOption, Result, emit, note
+from zcap._cli.output import Result, emit, encoding_option, file_option, format_option, note
 from zcap._cli.progress import progress
 from zcap._errors import InputError
 from zcap._files import was_read
 
 
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option(
+    "--window",
+    default="60s",
+    show_default=True,
+    metavar="TIME",
+    help="The span over which a log's peak is taken.",
+)
+@click.option(
+    "--requests-per-connection",
+    type=float,
+    metavar="N",
+    help="The mean, for a log that cannot tell connections apart.",
+)
+@encoding_option
+@format_option
+@file_option("--output", "Write to FILE; with .toml, write the site file.")
+@click.option("--force", is_flag=True, help="Replace a site file that someone has edited.")
 def command(
-    context: typer.Context,
-    files: Annotated[
-        list[str],
-        typer.Argument(metavar="FILE", help="Dumps, reports or logs; - is standard input."),
-    ],
-    window: Annotated[
-        str,
-        typer.Option("--window", metavar="TIME", help="The span over which a log's peak is taken."),
-    ] = "60s",
-    requests_per_connection: Annotated[
-        float | None,
-        typer.Option(
-            "--requests-per-connection",
-            metavar="N",
-            help="The mean, for a log that cannot tell connections apart.",
-        ),
-    ] = None,
-    encoding: EncodingOption = None,
-    format_name: FormatOption = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", metavar="FILE", help="Write to FILE; with .toml, write the site file."
-        ),
-    ] = None,
-    force: Annotated[
-        bool, typer.Option("--force", help="Replace a site file that someone has edited.")
-    ] = False,
+    files: Sequence[str],
+    window: str,
+    requests_per_connection: float | None,
+    encoding: str | None,
+    format_name: str | None,
+    output: Path | None,
+    force: bool,
 ) -> None:
     """Make a site file from SMF records, RMF reports and logs.
 
     \b
-    Each FILE is recognised by its content, and may be packed with gzip:
+    Each FILE is recognised by its content, and may be packed with gzip; - is standard input:
       - an SMF dump, sent in binary with its RDWs: zERT (119-11 and 119-12),
         MQ channel accounting (116-10) and RMF (70-1 and 70-2)
       - the logs of HAProxy, nginx and Apache, set up as docs/records.md shows
@@ -79,7 +77,6 @@ def command(
         data=found.to_dict,
         table=table,
         writers={".toml": found.save},  # only so that an unknown extension's error lists it
-        context=context,
     )
     chosen = (format_name or "").lower()
     if site_file:

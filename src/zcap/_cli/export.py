@@ -1,31 +1,38 @@
 """`zcap export`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from zcap._cli.output import EncodingOption, FormatOption, OutputOption, Result, emit, note
+from zcap._cli.output import (
+    Result,
+    emit,
+    encoding_option,
+    file_option,
+    format_option,
+    note,
+    output_option,
+)
 
 
+@click.command()
+@file_option("--profile", "Add your own measurements, from `zcap fit --output`.")
+@click.option(
+    "--table",
+    default="models",
+    metavar="NAME",
+    help="The table to print or to write as CSV: models (the default), workloads or capacity. "
+    "JSON and xlsx hold all three.",
+)
+@encoding_option
+@format_option
+@output_option
 def command(
-    context: typer.Context,
-    profile: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Add your own measurements, from `zcap fit --output`."),
-    ] = None,
-    table: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME",
-            help="The table to print or to write as CSV: models (the default), workloads or "
-            "capacity. JSON and xlsx hold all three.",
-            show_default=False,
-        ),
-    ] = "models",
-    encoding: EncodingOption = None,
-    format_name: FormatOption = None,
-    output: OutputOption = None,
+    profile: Path | None,
+    table: str,
+    encoding: str | None,
+    format_name: str | None,
+    output: Path | None,
 ) -> None:
     """Write the cost models, for other people's spreadsheets.
 
@@ -56,7 +63,6 @@ def command(
         data=tables.to_dict,
         table=lambda: Table.from_records(getattr(tables, chosen)),
         writers={".xlsx": write_workbook},
-        context=context,
     )
     emit(result, format_name, output)
     for line in tables.notes:

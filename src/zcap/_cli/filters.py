@@ -1,37 +1,31 @@
 """The options that narrow measurements down, shared by `catalog` and `predict`."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
 
-import typer
+import click
 
 from zcap._errors import InputError
 
-
-def _option(flag: str, metavar: str, text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=text)
-
-
-OperationArgument = Annotated[
-    str | None, typer.Argument(metavar="OPERATION", help="Such as aes-256-gcm.", show_default=False)
-]
-Operation = Annotated[str | None, _option("--operation", "NAME", "The same as OPERATION.")]
-Machine = Annotated[str | None, _option("--machine", "NAME", "Such as z15.")]
-Platform = Annotated[str | None, _option("--platform", "NAME", "zos or linux.")]
-Device = Annotated[
-    str | None,
-    _option("--device", "NAME", "cpacf, cex7a (accelerator), cex7c (coprocessor) or cex7p (ep11)."),
-]
-Interface = Annotated[
-    str | None,
-    _option(
+_FILTERS = (
+    ("--operation", "NAME", "The same as OPERATION, such as aes-256-gcm."),
+    ("--machine", "NAME", "Such as z15."),
+    ("--platform", "NAME", "zos or linux."),
+    ("--device", "NAME", "cpacf, cex7a (accelerator), cex7c (coprocessor) or cex7p (ep11)."),
+    (
         "--interface",
         "NAME",
         "native (the bare instruction), icsf or cca; in a profile also libica, zcrypt or openssl.",
     ),
-]
-KeyMode = Annotated[str | None, _option("--key-mode", "MODE", "clear, protected or secure.")]
-Jobs = Annotated[str | None, _option("--jobs", "N", "Jobs or threads at once: 1, 8 or 16.")]
-Cards = Annotated[str | None, _option("--cards", "N", "Cards that shared the work: 1 or 2.")]
+    ("--key-mode", "MODE", "clear, protected or secure."),
+    ("--jobs", "N", "Jobs or threads at once: 1, 8 or 16."),
+    ("--cards", "N", "Cards that shared the work: 1 or 2."),
+)
+
+
+def with_filters(command: Callable[..., None]) -> Callable[..., None]:
+    for flag, metavar, text in reversed(_FILTERS):
+        command = click.option(flag, metavar=metavar, help=text)(command)
+    return click.argument("name", required=False, metavar="[OPERATION]")(command)
 
 
 def one_operation(argument: str | None, option: str | None) -> str | None:

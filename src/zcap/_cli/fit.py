@@ -1,52 +1,58 @@
 """`zcap fit`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from zcap._cli.output import EncodingOption, FormatOption, PlotOption, Result, chart_sets, emit
+from zcap._cli.output import (
+    Result,
+    chart_sets,
+    emit,
+    encoding_option,
+    file_option,
+    format_option,
+    plot_option,
+)
 from zcap._errors import InputError
 from zcap._reports.document import Table
 
 
+@click.command()
+@click.argument("files", nargs=-1, type=Path, metavar="FILE...")
+@click.option(
+    "--device",
+    multiple=True,
+    metavar="NAME",
+    help="What did the work, where FILE does not say: cpacf, software, or a card such as "
+    "cex8a. If repeated, each row takes the first that can do its operation.",
+)
+@click.option(
+    "--machine", metavar="NAME", help="The machine, such as z16, where FILE does not say."
+)
+@click.option(
+    "--cards", metavar="N", help="How many cards shared the work, where FILE does not say."
+)
+@encoding_option
+@format_option
+@file_option(
+    "--output",
+    "PROFILE.json saves a profile for --profile; .csv, .xlsx, .html, .md and .txt save the models.",
+)
+@plot_option
 def command(
-    context: typer.Context,
-    files: Annotated[
-        list[Path] | None,
-        typer.Argument(
-            metavar="FILE", help="Tables (CSV or xlsx), openssl speed output, or profiles."
-        ),
-    ] = None,
-    device: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME",
-            help="What did the work, where FILE does not say: cpacf, software, or a card such as "
-            "cex8a. If repeated, each row takes the first that can do its operation.",
-        ),
-    ] = None,
-    machine: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The machine, such as z16, where FILE does not say."),
-    ] = None,
-    cards: Annotated[
-        str | None,
-        typer.Option(metavar="N", help="How many cards shared the work, where FILE does not say."),
-    ] = None,
-    encoding: EncodingOption = None,
-    format_name: FormatOption = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="PROFILE.json saves a profile for --profile; .csv, .xlsx, .html, .md and .txt "
-            "save the models.",
-        ),
-    ] = None,
-    plot: PlotOption = None,
+    files: Sequence[Path],
+    device: Sequence[str],
+    machine: str | None,
+    cards: str | None,
+    encoding: str | None,
+    format_name: str | None,
+    output: Path | None,
+    plot: Path | None,
 ) -> None:
     """Fit models to your own measurements, beside the published figures.
+
+    Each FILE is a table (CSV or xlsx), the output of openssl speed, or a profile.
 
     A table needs the columns operation, bytes and ops_per_sec. Rows that differ in device,
     machine, jobs or host are never pooled. A row whose operation is tls-connection or
@@ -68,14 +74,15 @@ def command(
 
     if not files:
         raise InputError("Name a file of measurements, as in `zcap fit measurements.csv`.")
-    fit = fit_data(files, device, machine, cards, option_prefix="--", encoding=encoding)
+    fit = fit_data(
+        list(files), list(device) or None, machine, cards, option_prefix="--", encoding=encoding
+    )
     result = Result(
         document=lambda: fit_document(fit),
         data=fit.to_dict,
         table=lambda: Table.from_records(fit_records(fit)),
         writers={".json": fit.save},
         charts=lambda: chart_sets().of_fit(fit),
-        context=context,
         notes=[
             *(f"Left out: {line}" for line in left_out_lines(fit._reading.left_out)),
             *(warning.message for warning in fit._warnings),

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from zcap._errors import InputError, flag
@@ -14,12 +14,12 @@ from zcap._workloads.options import UNLIMITED
 _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
 
-def expand(options: Mapping[str, list[Any] | None]) -> dict[str, Any]:
+def expand(options: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
     """Return each given option's value, or a list if it has several."""
     expanded = {}
     for name, given in options.items():
         if given and name == "baseline":
-            expanded[name] = given
+            expanded[name] = list(given)
         elif given:
             values = [value for text in given for value in _values(name, text)]
             expanded[name] = values if len(values) > 1 else values[0]

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
-import typer
+import click
 
 from zcap._cli.command_line import quoted_words
 from zcap._cli.progress import progress
@@ -27,22 +27,17 @@ if TYPE_CHECKING:
     from zcap._reports.charts.files import Chart
     from zcap._reports.page.blocks import Page
 
-FormatOption = Annotated[
-    str | None,
-    typer.Option("--format", metavar="FORMAT", help="table (the default), json, csv or markdown."),
-]
-OutputOption = Annotated[
-    Path | None,
-    typer.Option("--output", metavar="FILE", help="Write to FILE; its extension picks the format."),
-]
-PlotOption = Annotated[
-    Path | None,
-    typer.Option("--plot", metavar="FILE", help="Also draw the result, as .png, .svg or .pdf."),
-]
-EncodingOption = Annotated[
-    str | None,
-    typer.Option("--encoding", metavar="NAME", help=ENCODING_HELP),
-]
+
+def file_option(flag: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(flag, type=Path, metavar="FILE", help=text)
+
+
+format_option = click.option(
+    "--format", "format_name", metavar="FORMAT", help="table (the default), json, csv or markdown."
+)
+output_option = file_option("--output", "Write to FILE; its extension picks the format.")
+plot_option = file_option("--plot", "Also draw the result, as .png, .svg or .pdf.")
+encoding_option = click.option("--encoding", metavar="NAME", help=ENCODING_HELP)
 Writer = Callable[[Path], None]
 
 _PICTURES = (".png", ".svg", ".pdf")
@@ -61,7 +56,6 @@ class Result:
     writers: Mapping[str, Writer] = field(default_factory=dict)  # by extension
     charts: Callable[[], Sequence["Chart"]] | None = None  # --plot
     page: Callable[[], "Page"] | None = None  # html, if the document and charts are not enough
-    context: typer.Context | None = None  # for the command that a page shows
     notes: Sequence[str] = ()  # warnings for stderr, unless a printed report or JSON has them
 
 
@@ -153,11 +147,11 @@ def _write_page(result: Result, path: Path) -> None:
     from zcap._reports.page.blocks import plain_page
     from zcap._reports.page.render import write_page
 
-    command = quoted_words(result.context) if result.context else []
+    command = quoted_words()
     if result.page:
         page = result.page()
     else:
-        page = plain_page(" ".join(command[:2]) or "zcap", result.document(), [])
+        page = plain_page(" ".join(command[:2]), result.document(), [])
         with contextlib.suppress(InputError):  # a result with nothing to plot still has its page
             page = plain_page(page.title, page.blocks, result.charts() if result.charts else [])
     write_page(page, command, path)

@@ -1,19 +1,28 @@
 """`zcap plan`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from zcap._api.context import Files
 from zcap._api.planning import example_site, open_site
-from zcap._cli.output import FormatOption, OutputOption, PlotOption, Result, chart_sets, emit, note
+from zcap._cli.output import (
+    Result,
+    chart_sets,
+    emit,
+    format_option,
+    note,
+    output_option,
+    plot_option,
+)
 from zcap._cli.plan_options import (
-    DetailsOption,
-    FileArgument,
+    GroupedHelp,
+    details_option,
+    file_argument,
     input_warnings,
+    plan_options,
     refuse_workload_as_file,
-    with_plan_options,
 )
 from zcap._cli.progress import progress
 from zcap._errors import InputError
@@ -27,30 +36,31 @@ if TYPE_CHECKING:
     from zcap._reports.page.blocks import Page
 
 
-@with_plan_options()
+@click.command(cls=GroupedHelp, params=plan_options())
+@file_argument
+@details_option
+@click.option("--explain", is_flag=True, help="Show each sum with its source row.")
+@click.option("--example", is_flag=True, help="Write a commented site file to start from.")
+@click.option("--force", is_flag=True, help="Let --example replace a file that someone has edited.")
+@format_option
+@output_option
+@plot_option
 def command(
-    context: typer.Context,
-    file: FileArgument = None,
-    *,
-    details: DetailsOption = False,
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Show each sum with its source row.")
-    ] = False,
-    example: Annotated[
-        bool, typer.Option("--example", help="Write a commented site file to start from.")
-    ] = False,
-    force: Annotated[
-        bool, typer.Option("--force", help="Let --example replace a file that someone has edited.")
-    ] = False,
-    format_name: FormatOption = None,
-    output: OutputOption = None,
-    plot: PlotOption = None,
+    file: Path | None,
+    details: bool,
+    explain: bool,
+    example: bool,
+    force: bool,
+    format_name: str | None,
+    output: Path | None,
+    plot: Path | None,
     **options: Any,
 ) -> None:
     """What to order for a workload or a site, by when, and what it does to the bill.
 
-    With a site FILE, each option is a change to the whole site. --output also writes a working
-    spreadsheet (.xlsx) or a printable page (.html). The exit status is 1 if the plan cannot be met.
+    FILE is a site: many workloads, as TOML, CSV or xlsx. Each option is then a change to the whole
+    site. --output also writes a working spreadsheet (.xlsx) or a printable page (.html). The exit
+    status is 1 if the plan cannot be met.
 
     \b
     Examples:
@@ -65,6 +75,7 @@ def command(
       zcap plan site.toml --protocol 1.3 --output plan.html
     """
     refuse_workload_as_file(file)
+    options["baseline"] = options["baseline"] or None
     if example:
         if file or plot or any(value is not None for value in options.values()):
             raise InputError("--example takes only --output; edit the file that it writes.")
@@ -79,11 +90,10 @@ def command(
         writers={".xlsx": lambda path: _write_workbook(plan, path)},
         charts=lambda: chart_sets().of_plan(plan),
         page=lambda: _page(plan, details, explain),
-        context=context,
         notes=input_warnings([plan]),
     )
     emit(result, format_name, output, plot=plot)
-    raise typer.Exit(0 if plan.feasible else 1)
+    raise click.exceptions.Exit(0 if plan.feasible else 1)
 
 
 def _table(plan: Plan) -> Table:

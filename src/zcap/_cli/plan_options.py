@@ -1,54 +1,34 @@
 """The options of `plan`, `compare` and `sweep`, made from their one declaration."""
 
-import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
 
-import typer
-from typer.core import TyperCommand
+import click
 
 from zcap._errors import InputError, either, flag
 from zcap._inputs.keys import MACHINE_KEYS, SITE_KEYS, help_of, meaning, option_names, owners
 from zcap._results.plan import Plan
 from zcap._workloads import WORKLOADS
 
-Command = TypeVar("Command", bound=Callable[..., None])
 _OUTPUT = "Output"
 
-
-def with_plan_options(repeatable: bool = False) -> Callable[[Command], Command]:
-    """Give a command that takes `**options` a flag for each plan option.
-
-    Values arrive as text, or None, for the same parsers that Python and files use. With
-    `repeatable`, each arrives as a list.
-    """
-
-    def decorate(command: Command) -> Command:
-        signature = inspect.signature(command)
-        own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-        positional = [p for p in own if p.kind is not p.KEYWORD_ONLY]
-        added = [_parameter(name, repeatable) for name in option_names()]
-        parameters = [*positional, *added, *own[len(positional) :]]
-        command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {p.name: p.annotation for p in parameters}
-        command.help_class = GroupedHelp  # type: ignore[attr-defined]
-        return command
-
-    return decorate
+file_argument = click.argument("file", required=False, type=Path)
+details_option = click.option("--details", is_flag=True, help="Print the whole report.")
 
 
-def _parameter(name: str, repeatable: bool) -> inspect.Parameter:
-    spec = meaning(name)
-    kind: Any = list[str] if repeatable or name == "baseline" else str
-    declaration = flag(name)
-    if spec.metavar is None:
-        kind = list[bool] if repeatable else bool
-        declaration += f"/--no-{declaration[2:]}"
-    info = typer.Option(declaration, help=help_of(name), metavar=spec.metavar, show_default=False)
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, info]
-    )
+def plan_options(repeatable: bool = False) -> list[click.Parameter]:
+    """Return a flag for each option. Its value stays text, for the option's own parser."""
+    found: list[click.Parameter] = []
+    for name in option_names():
+        metavar = meaning(name).metavar
+        flags = flag(name) if metavar else f"{flag(name)}/--no-{flag(name)[2:]}"
+        multiple = repeatable or name == "baseline"
+        found.append(
+            click.Option(
+                [flags], default=None, metavar=metavar, multiple=multiple, help=help_of(name)
+            )
+        )
+    return found
 
 
 def refuse_workload_as_file(file: Path | None) -> None:
@@ -64,22 +44,13 @@ def input_warnings(plans: Iterable[Plan]) -> list[str]:
     )
 
 
-FileArgument = Annotated[
-    Path | None,
-    typer.Argument(metavar="FILE", help="A site: many workloads, as TOML, CSV or xlsx."),
-]
-DetailsOption = Annotated[bool, typer.Option("--details", help="Print the whole report.")]
-
-
-class GroupedHelp(TyperCommand):
+class GroupedHelp(click.Command):
     """Lists a command's options under the workloads that take them."""
 
-    def format_options(self, context: Any, formatter: Any) -> None:
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         groups: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(context):
-            if parameter.param_type_name == "option" and (
-                row := parameter.get_help_record(context)
-            ):
+            if isinstance(parameter, click.Option) and (row := parameter.get_help_record(context)):
                 groups.setdefault(_group_of(parameter.name or ""), []).append(row)
         for title in sorted(groups, key=lambda title: (title == _OUTPUT, title.startswith("For"))):
             with formatter.section(title):

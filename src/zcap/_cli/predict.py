@@ -3,56 +3,52 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from zcap._cli import filters
 from zcap._cli.output import (
-    EncodingOption,
-    FormatOption,
-    OutputOption,
-    PlotOption,
     Result,
     chart_sets,
     emit,
+    encoding_option,
+    file_option,
+    format_option,
     note,
+    output_option,
+    plot_option,
 )
 from zcap._errors import InputError
 from zcap._reports.document import Table
 from zcap._units import parse_bytes, readings, unambiguous
 
 
+@click.command()
+@click.option(
+    "--bytes",
+    "lengths",
+    multiple=True,
+    metavar="LENGTHS",
+    help="Such as 16K or 512,4K,1M. The default is each length that was measured.",
+)
+@filters.with_filters
+@click.option("--decipher", is_flag=True, help="Decipher instead of encipher (CPACF only).")
+@file_option("--profile", "Your own measurements, from `zcap fit --output`.")
+@encoding_option
+@format_option
+@output_option
+@plot_option
 def command(
-    context: typer.Context,
-    name: filters.OperationArgument = None,
-    lengths: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--bytes",
-            metavar="LENGTHS",
-            help="Such as 16K or 512,4K,1M. The default is each length that was measured.",
-        ),
-    ] = None,
-    operation: filters.Operation = None,
-    machine: filters.Machine = None,
-    platform: filters.Platform = None,
-    device: filters.Device = None,
-    interface: filters.Interface = None,
-    key_mode: filters.KeyMode = None,
-    jobs: filters.Jobs = None,
-    cards: filters.Cards = None,
-    decipher: Annotated[
-        bool, typer.Option("--decipher", help="Decipher instead of encipher (CPACF only).")
-    ] = False,
-    profile: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Your own measurements, from `zcap fit --output`."),
-    ] = None,
-    encoding: EncodingOption = None,
-    format_name: FormatOption = None,
-    output: OutputOption = None,
-    plot: PlotOption = None,
+    name: str | None,
+    operation: str | None,
+    lengths: Sequence[str],
+    decipher: bool,
+    profile: Path | None,
+    encoding: str | None,
+    format_name: str | None,
+    output: Path | None,
+    plot: Path | None,
+    **wanted: str | None,
 ) -> None:
     """Give one operation's rate and time at any length, with a range.
 
@@ -73,17 +69,8 @@ def command(
     asked = filters.one_operation(name, operation)
     if asked is None:
         raise InputError("Name an operation, as in `zcap predict aes-256-gcm --bytes 16K`.")
-    sizes = _parse_lengths(lengths or [])
-    wanted = {
-        "machine": machine,
-        "platform": platform,
-        "device": device,
-        "interface": interface,
-        "key_mode": key_mode,
-        "jobs": jobs,
-        "cards": cards,
-    }
-    for typed in (part for value in lengths or [] for part in value.split(",")):
+    sizes = _parse_lengths(lengths)
+    for typed in (part for value in lengths for part in value.split(",")):
         unambiguous("bytes", typed, parse_bytes)
     prediction = predict(choose_model(asked, wanted, profile, encoding), sizes, decipher)
     result = Result(
@@ -91,7 +78,6 @@ def command(
         data=prediction.to_dict,
         table=lambda: Table.from_records(prediction.records()),
         charts=lambda: chart_sets().of_prediction(prediction),
-        context=context,
     )
     emit(result, format_name, output, plot)
     if (format_name or "").lower() == "csv" or (output and not format_name):

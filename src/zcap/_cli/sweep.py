@@ -1,23 +1,22 @@
 """`zcap sweep`."""
 
+from pathlib import Path
 from typing import Any
 
-import typer
+import click
 
 from zcap._cli.lists import expand
-from zcap._cli.output import FormatOption, OutputOption, PlotOption, Result, chart_sets, emit
-from zcap._cli.plan_options import with_plan_options
+from zcap._cli.output import Result, chart_sets, emit, format_option, output_option, plot_option
+from zcap._cli.plan_options import GroupedHelp, plan_options
 from zcap._cli.progress import progress
 
 
-@with_plan_options(repeatable=True)
+@click.command(cls=GroupedHelp, params=plan_options(repeatable=True))
+@format_option
+@output_option
+@plot_option
 def command(
-    context: typer.Context,
-    *,
-    format_name: FormatOption = None,
-    output: OutputOption = None,
-    plot: PlotOption = None,
-    **options: Any,
+    format_name: str | None, output: Path | None, plot: Path | None, **options: Any
 ) -> None:
     """Size every combination of options, one a row.
 
@@ -42,7 +41,6 @@ def command(
         json_text=lambda: sweep_json(table),
         table=lambda: table,
         charts=lambda: chart_sets().of_sweep(frame),
-        context=context,
     )
     emit(result, format_name, output, plot=plot)
-    raise typer.Exit(1 if frame["refused"].notna().all() else 0)
+    raise click.exceptions.Exit(1 if frame["refused"].notna().all() else 0)

@@ -1,16 +1,19 @@
 """`zcap validate`."""
 
-import typer
+from pathlib import Path
 
-from zcap._cli.output import FormatOption, OutputOption, Result, emit
+import click
+
+from zcap._cli.output import Result, emit, format_option, output_option
 from zcap._reports.document import Table
 from zcap._reports.validation import validation_document
 from zcap._validation import all_checks
 
 
-def command(
-    context: typer.Context, format_name: FormatOption = None, output: OutputOption = None
-) -> None:
+@click.command()
+@format_option
+@output_option
+def command(format_name: str | None, output: Path | None) -> None:
     """Show every published result beside the model's.
 
     Points that calibrated the model are told from independent checks, and known misses are
@@ -28,7 +31,6 @@ def command(
         document=lambda: validation_document(groups),
         data=lambda: {"format_version": 1, "passed": passed, "checks": records},
         table=lambda: Table.from_records(records),
-        context=context,
     )
     emit(result, format_name, output)
-    raise typer.Exit(0 if passed else 1)
+    raise click.exceptions.Exit(0 if passed else 1)

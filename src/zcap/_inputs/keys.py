@@ -119,7 +119,7 @@ def meaning(name: str, workload: str | None = None) -> Option:
 
 
 def defaults_of(name: str) -> list[Any]:
-    return [kind.model_fields[name].default for kind in _declaring()[name]]
+    return [getattr(kind, name) for kind in _declaring()[name]]
 
 
 def keys_holding(*kinds: str) -> tuple[str, ...]:
@@ -150,11 +150,11 @@ def parse_key(name: str, value: Any, workload: str | None = None) -> Any:
         return Unread(os.fspath(value) if isinstance(value, os.PathLike) else value)
     first, *others = _readers(name, workload)
     try:
-        parsed = first.parsed({name: value})[name]
+        parsed = first.read(name, value)
     except OptionError:
         for kind in others:
             with contextlib.suppress(OptionError):
-                return kind.parsed({name: value})[name]
+                return kind.read(name, value)
         raise
     if name in RATES and isinstance(value, str) and window_seconds(value) > LONGEST_PEAK_S:
         parsed = Mean(parsed)

@@ -6,12 +6,11 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
-from typing import Any, Self
+from functools import partial
+from inspect import get_annotations
+from typing import Annotated, Any, ClassVar, Self, get_origin
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic_core import core_schema
 
 from zcap._errors import InputError, Message, either, suggest
 from zcap._units import (
@@ -87,37 +86,38 @@ class Option:
             raise InputError(f"it is past the limit of {MAX_DIGITS} digits.")
         return self.parse(value)
 
-    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> core_schema.CoreSchema:
-        return core_schema.no_info_plain_validator_function(self.read)
 
+class Options:
+    """A set of options, as `read` returns them. A field is annotated with its Option."""
 
-class Options(BaseModel):
-    """A set of options. Each field is annotated with an Option."""
+    _declared: ClassVar[dict[str, Option]] = {}
+    _defaults: ClassVar[dict[str, Any]] = {}
 
-    # A run builds the validator of its own workload alone.
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    def __init_subclass__(cls) -> None:
+        fields = (each for each in get_annotations(cls).items() if get_origin(each[1]) is Annotated)
+        cls._declared = cls._declared | {name: hint.__metadata__[0] for name, hint in fields}
+        cls._defaults = {name: getattr(cls, name) for name in cls._declared}
+
+    def __init__(self, **values: Any) -> None:
+        vars(self).update(self._defaults, **values)
 
     @classmethod
-    def parsed(cls, raw: Mapping[str, Any]) -> dict[str, Any]:
-        """Parse each value on its own, and raise OptionError with all the mistakes."""
+    def read(cls, name: str, value: Any) -> Any:
         try:
-            model = cls.model_validate(raw)
-        except ValidationError as failed:
-            causes = {str(error["loc"][0]): error["ctx"]["error"] for error in failed.errors()}
-            wrong = [(n, Message(f"${n}: {{}}", str(causes[n]))) for n in raw if n in causes]
-            raise OptionError(wrong) from None
-        return {name: getattr(model, name) for name in raw}
+            return options_of(cls)[name].read(value)
+        except ValueError as error:
+            raise refusal(name, f"${name}: {{}}", str(error)) from None
 
     @classmethod
     def of(cls, parsed: Mapping[str, Any]) -> Self:
-        """Take this model's own options from some that `parsed` has validated, or their arrays."""
-        return cls.model_construct(**{n: parsed[n] for n in options_of(cls) if n in parsed})
+        """Take this model's own options from some that have been read, or from their arrays."""
+        return cls(**{name: parsed[name] for name in options_of(cls) if name in parsed})
 
     def changed(self, **values: Any) -> Self:
-        return self.model_copy(update=values)
+        return type(self)(**(vars(self) | values))
 
     def is_default(self, name: str) -> bool:
-        return bool(np.all(getattr(self, name) == type(self).model_fields[name].default))
+        return bool(np.all(getattr(self, name) == self._defaults[name]))
 
     def inputs(self) -> dict[str, Any]:
         """Return every option in a form that JSON holds and that reads back the same."""
@@ -125,10 +125,8 @@ class Options(BaseModel):
         return {name: plain(getattr(self, name)) for name in flags}
 
 
-@cache
 def options_of(kind: type[Options]) -> dict[str, Option]:
-    marks = ((name, mark) for name, info in kind.model_fields.items() for mark in info.metadata)
-    return {name: mark for name, mark in marks if isinstance(mark, Option)}
+    return kind._declared
 
 
 def plain(value: Any) -> Any:
