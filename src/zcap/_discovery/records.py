@@ -19,9 +19,11 @@ PARTITIONS = "RMF Partition Data"
 INVENTORY, LSZCRYPT, SYSINFO, LSCPU = "collect inventory", "lszcrypt", "/proc/sysinfo", "lscpu"
 FROM_LINUX = (INVENTORY, LSZCRYPT, SYSINFO, LSCPU)
 NGINX, APACHE, HAPROXY, HTTPSLOG = "nginx log", "Apache log", "HAProxy log", "HAProxy httpslog"
-LOGS = (NGINX, APACHE, HAPROXY, HTTPSLOG)
+TRAEFIK, COMBINED = "Traefik log", "combined log"
+LOGS = (NGINX, APACHE, HAPROXY, HTTPSLOG, TRAEFIK, COMBINED)
 BY_SECOND = (ZERT_DETAIL, *LOGS)  # the others have intervals of their own
-IN_UTC = (ZERT_DETAIL, MQ_CHANNELS, NGINX, APACHE, HAPROXY)  # the others give local time
+# The others give local time.
+IN_UTC = (ZERT_DETAIL, MQ_CHANNELS, NGINX, APACHE, HAPROXY, TRAEFIK, COMBINED)
 
 TLS, FAILED, SSH, IPSEC, PLAIN = "TLS", "failed TLS handshakes", "SSH", "IPsec", "no encryption"
 SERVER, CLIENT = "server", "client"

@@ -231,6 +231,11 @@ FORMATS = (
         advice=_OWN_RESULT,
     ),
     Format(
+        "a web server's log",
+        lambda source: resolve_name("zcap._readers.usage.web_logs:is_log")(source),
+        {"discovery": "usage.web_logs:read_log"},
+    ),
+    Format(
         "JSON, as a profile is",
         has(r'\A\s*(\{\s*("(?!zcryptstats)|\}|\Z)|\[\s*[]{])|"format_version":'),
         {"measurements": "measurement_files:read_json"},
@@ -278,11 +283,6 @@ FORMATS = (
         "a site file",
         lambda source: source.name.lower().endswith(".toml"),
         {"site": "site:read_toml"},
-    ),
-    Format(
-        "a web server's log",
-        lambda source: resolve_name("zcap._readers.usage.web_logs:is_log")(source),
-        {"discovery": "usage.web_logs:read_log"},
     ),
     Format(
         "HAProxy's `show info`, which has no ciphers or times",

@@ -78,6 +78,12 @@ class Source:
         self._encoding = encoding
         self._rest = _pieces(_Counted(file, progress), self.file)
         self.head = next(self._rest, b"")  # at least PIECE_BYTES, unless that is all
+        # A log that is emptied under its writer starts with as many NULs as it had bytes.
+        while self.head.startswith(bytes(8)):
+            more = next(self._rest, b"")
+            self.head = bytes(8) + (self.head + more).lstrip(b"\0")
+            if not more or len(self.head) >= PIECE_BYTES:
+                break
         self._whole: bytes | None = None
 
     @cached_property

@@ -61,6 +61,7 @@ def test_five_seconds_of_log_are_not_divided_by_sixty():
 def test_what_a_log_tells_is_read_and_the_rest_is_assumed():
     assert case("nginx-cri-prefix").workloads[0]["resumption"] == pytest.approx(1 / 3)
     (traefik,) = case("traefik-json").workloads
+    assert traefik["source"] == "Traefik log"
     assert (traefik["protocol"], traefik["cipher"], traefik["resumption"]) == ("1.3", "1301", None)
     httplog = case("haproxy-httplog")
     assert {"cipher", "resumption"} <= set(httplog.workloads[0]["assumed"])
@@ -225,10 +226,11 @@ def test_a_log_with_no_new_connection_is_no_zero(tmp_path, kind):
         found(tmp_path, [line(kind, TEN, n, 50) for n in range(5)])
 
 
+@pytest.mark.parametrize("nuls", [70_000, 3_000_000])
 @pytest.mark.parametrize("before", [0, 3])
-def test_nuls_are_damage_and_the_lines_are_kept(tmp_path, before):
+def test_nuls_are_damage_and_the_lines_are_kept(tmp_path, before, nuls):
     lines = traffic("nginx")
-    result = found(tmp_path, [*lines[:before], "\0" * 70_000, *lines[before:]])
+    result = found(tmp_path, [*lines[:before], "\0" * nuls, *lines[before:]])
     assert totals(result) == (40, 120)
     (damage,) = (w.message for w in result.warnings if w.code == "damaged")
     assert f"line {before + 1}: here are NULs" in damage

@@ -200,15 +200,15 @@ LAYOUTS = (
     # The combined format. Clients write the referrer and the agent, so TLS is not sought there.
     Layout(
         "web server",
-        r.NGINX,
+        r.COMBINED,
         f"{_COMMON}{_REQUEST}(?: {_QUOTED} {_QUOTED})?+(?:.*?{_NAMED_TLS})?+.*+",
     ),
-    Layout("web server", r.NGINX, f"{_COMMON}$ssl_protocol[ /]$ssl_cipher {_REQUEST}.*+"),
+    Layout("web server", r.COMBINED, f"{_COMMON}$ssl_protocol[ /]$ssl_cipher {_REQUEST}.*+"),
     Layout(  # Apache's ssl_request_log
         "Apache", r.APACHE, rf"\[$time\] $_ $ssl_protocol $ssl_cipher {_QUOTED} $body_bytes_sent"
     ),
     JsonLayout("nginx", r.NGINX, 'bytes_sent"', _NGINX_KEYS),
-    JsonLayout("Traefik", r.NGINX, '"DownstreamContentSize"', _TRAEFIK_KEYS),
+    JsonLayout("Traefik", r.TRAEFIK, '"DownstreamContentSize"', _TRAEFIK_KEYS),
 )
 # HAProxy cuts a line at 1,024 bytes, and a site may append fields of its own.
 PART_OF_A_LINE = Layout("HAProxy", r.HTTPSLOG, f"{_HTTP}.*+")
