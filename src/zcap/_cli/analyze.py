@@ -41,7 +41,7 @@ def command(
     """Say how full today's cards are, from RMF, SMF or zcryptstats.
 
     \b
-    Each FILE is recognised by its content, and may be packed with gzip; - is standard input:
+    Each FILE (or - for standard input) is known by its content, even in gzip:
       - the RMF Postprocessor's Crypto Hardware Activity report, also in EBCDIC
       - the Monitor III screens CRYOVW, CRYACC and CRYPKC
       - the RMF Data Portal's CRYOVW table

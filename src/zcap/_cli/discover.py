@@ -42,7 +42,7 @@ def command(
     """Make a site file from SMF records, RMF reports and logs.
 
     \b
-    Each FILE is recognised by its content, and may be packed with gzip; - is standard input:
+    Each FILE (or - for standard input) is known by its content, even in gzip:
       - an SMF dump, sent in binary with its RDWs: zERT (119-11 and 119-12),
         MQ channel accounting (116-10) and RMF (70-1 and 70-2)
       - the logs of HAProxy, nginx and Apache, set up as docs/records.md shows

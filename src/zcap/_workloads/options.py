@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field
 from functools import partial
 from inspect import get_annotations
-from typing import Annotated, Any, ClassVar, Self, get_origin
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -94,7 +94,7 @@ class Options:
     _defaults: ClassVar[dict[str, Any]] = {}
 
     def __init_subclass__(cls) -> None:
-        fields = (each for each in get_annotations(cls).items() if get_origin(each[1]) is Annotated)
+        fields = (each for each in get_annotations(cls).items() if hasattr(each[1], "__metadata__"))
         cls._declared = cls._declared | {name: hint.__metadata__[0] for name, hint in fields}
         cls._defaults = {name: getattr(cls, name) for name in cls._declared}
 
