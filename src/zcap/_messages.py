@@ -46,6 +46,8 @@ WARNINGS = {
     "its own.",
     "replaced_exceeds_today": "The replaced work is more than today's whole load on the "
     "{resource:noun}s, so nothing is left for other work; check both figures.",
+    "msu_past_rating": "$current_msu is more than the {rating:whole} MSU that a {model} can "
+    "deliver; check both.",
     "profile_unused": "No row of the $profile fits this plan's operations, devices and platform, "
     "so all figures are IBM's; `zcap fit` shows what it holds.",
     "baseline": "{problem}",

@@ -243,3 +243,65 @@ def test_a_guess_in_the_site_leads_the_answer_until_it_is_settled():
     assert (plan.basis, plan.orders[0].basis) == ("assumed", "assumed")
     assert why in " ".join(repr(plan).splitlines()[:3])
     assert zcap.plan(guessed, machine="z15").basis == "measured"
+
+
+def with_standby(standby, workload, **own):
+    machines = [{"name": "A", "failover_to": "B", **own}, {"name": "B", **standby}]
+    return zcap.plan(site({"cpc": "A", **workload}, machines=machines))
+
+
+def test_a_standbys_cards_are_not_optional_where_the_takeover_needs_them():
+    standby = {"machine": "3931-702", "current_msu": 150, "cbu": True}
+    plan = with_standby(standby, {"rate": 1000}, machine="3931-708", current_msu=900)
+    without = option(plan.orders[1], "no_cards")
+    assert without.cbu.cps > plan.orders[1].cbu.cps
+    assert f"model {without.cbu.model} in a takeover" in without.reason
+    assert "optional" not in text(plan)
+
+
+def test_work_keeps_its_platform_when_it_fails_over():
+    linux = with_standby(
+        {"machine": "3931-702", "current_msu": 100}, {"rate": 8000}, machine="LinuxONE 4"
+    )
+    assert linux.orders[1].model == "3931-702"
+    assert linux.orders[1].ordered.ifls > 0
+    for load in ({}, {"current_msu": 700}):
+        zos = with_standby({"machine": "LinuxONE 4"}, {"rate": 8000}, machine="3931-706", **load)
+        assert "standby_unfit" in [each.code for each in zos.warnings]
+        assert zos.orders[1].model is None
+
+
+def test_ifls_that_are_busy_today_are_not_all_ordered_anew():
+    plan = zcap.plan(site({"rate": 1, "platform": "linux"}, machine="z16", current_ifls=6))
+    assert (plan.orders[0].ordered.ifls, plan.orders[0].add.ifls) == (9, None)  # 6 / 0.7
+    assert "It needs 9 IFLs in all." in text(plan)
+
+
+def test_existing_work_grows_with_its_machine_on_the_cards_too():
+    web = {"rate": PER_ACCELERATOR, "existing": True}
+    order = order_of(web, machine="8561-712", current_msu=900, current_growth="100%", years=2)
+    assert order.horizon.accelerators == 7  # 4 / 0.7, and a spare
+
+
+def test_more_msu_than_a_model_can_deliver_do_not_lift_the_target():
+    plan = zcap.plan("tls", rate=1, machine="3931-702", current_msu=1200)
+    assert (plan.orders[0].cp_target, plan.orders[0].model) == (0.7, "3931-708")  # 1,866 MSU
+    assert "msu_past_rating" in [each.code for each in plan.warnings]
+
+
+def test_an_upgrade_past_the_target_names_the_limit_that_keeps_it():
+    options = {"rate": 10_000, "current_msu": 2360, "accelerators": 3}
+    plan = zcap.plan("tls", machine="3931-712", **options)
+    assert "give --cp-target 91%" in text(plan)  # 2,360 of 2,630 MSU, plus a point
+    assert (
+        not zcap.plan("tls", machine=plan.orders[0].model, cp_target="91%", **options)
+        .orders[0]
+        .schedule
+    )
+
+
+def test_a_comparison_names_models_and_sees_capacity_backup():
+    cases = zcap.compare("tls", rate=5000, machine=["3931-705", "3931-708"]).cases
+    assert [case.changes["machine"] for case in cases] == ["3931-705", "3931-708"]
+    touched = zcap.compare(site({"rate": 5}), vs=[{"cbu": True}]).cases[1].touched
+    assert [each.after for each in touched] == [{"cbu": True}]

@@ -208,3 +208,23 @@ def test_a_site_may_be_a_dataframe_and_a_profile_a_fit():
 def test_hours_that_are_no_span_are_refused(hours):
     with pytest.raises(zcap.InputError, match="like 22:00-06:00"):
         zcap.plan("tls", rate=1, hours=hours)
+
+
+def test_work_that_starts_later_is_on_the_bill():
+    later = site({"rate": 5000, "starts": "2027-09"}, start="2027-01", msu_price=10, **ON_A_708)
+    (order,) = zcap.plan(later).orders
+    assert order.processors.msu_added == approx(5000 * MSU_PER_HANDSHAKE)
+    assert order.bill.monthly_cost_added == approx(50_000 * MSU_PER_HANDSHAKE)
+    assert "Once all of it has started" in text(zcap.plan(later))
+    assert text(zcap.compare(later, vs=[{"resumption": 0.8}])).startswith("Case B")
+
+
+@pytest.mark.parametrize("title", ["SMF70LAC", "MSU (4HRA)", "R4HA", "four-hour average"])
+def test_a_four_hour_average_is_not_averaged_again(title, tmp_path):
+    msu = hourly({2: 900}, fill=500).rename(title)
+    msu.to_csv(tmp_path / "msu.csv", index_label="time")
+    for given in (msu, tmp_path / "msu.csv"):
+        plan = zcap.plan("tls", rate=1000, current_msu=given, **ON_A_708)
+        bill = plan.orders[0].bill
+        assert (bill.four_hour_msu_before, plan.basis) == (900, "assumed")
+        assert bill.four_hour_msu == approx(900 + 1000 * MSU_PER_HANDSHAKE)

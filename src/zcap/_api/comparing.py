@@ -8,6 +8,7 @@ from typing import Any
 
 from zcap._api.context import Files, python_spelling
 from zcap._api.planning import DESCRIBING, is_site, open_site
+from zcap._catalog.machines import identify
 from zcap._errors import InputError, Message, with_keys
 from zcap._inputs.changes import Changes, Trail, changed_site
 from zcap._inputs.keys import SERIES_KINDS, as_typed, meaning, parse_option, parse_options
@@ -65,7 +66,7 @@ def compare_cases(
     first = Plan(site)
     # Each case of one workload names the same options, so the first shows what the others changed.
     names = () if whole else dict.fromkeys(name for change in (*listed, *others) for name in change)
-    cases = [case_of({name: first.inputs.get(name) for name in names}, first, first, Trail())]
+    cases = [case_of(_named(first, names, start), first, first, Trail())]
     for change, shown in zip(changes, parsed, strict=True):
         # A file that a change to a site names, and that cannot be read, is bad input.
         changed, trail = changed_site(site, change, files, buys=True) if whole else (site, Trail())
@@ -78,8 +79,16 @@ def compare_cases(
         except InputError as error:
             cases.append(Case({**cases[0].changes, **shown}, None, str(spell(error))))
             continue
-        cases.append(case_of({n: plan.inputs.get(n) for n in names} or shown, plan, first, trail))
+        cases.append(case_of(_named(plan, names, {**start, **change}) or shown, plan, first, trail))
     return Comparison(first.file, first.title, cases)
+
+
+def _named(plan: Plan, names: Iterable[str], typed: Changes) -> dict[str, Any]:
+    """Return some of a plan's inputs. A machine that was given as a model keeps that name."""
+    inputs, name = plan.inputs, str(typed.get("machine") or "")
+    if name and identify(name).cps:
+        inputs = inputs | {"machine": name}
+    return {name: inputs.get(name) for name in names}
 
 
 def _combinations(options: Changes, others: Sequence[Changes], site: bool) -> list[Changes]:

@@ -105,7 +105,8 @@ def _changed_cpc(
         cpc = replace(cpc, given=with_changes(given, {"cps": None}))
     check_cpc(cpc)
     first = Trail()
-    first.note(cpc.name, None, own, old.inputs(), cpc.inputs())
+    before, after = ({**each.inputs(), "cbu": each.options.cbu} for each in (old, cpc))
+    first.note(cpc.name, None, own, before, after)
     return cpc, Trail(first.touched + trail.touched, first.untouched + trail.untouched)
 
 

@@ -21,6 +21,7 @@ from zcap._operations import CARD_MODES
 UNNAMED = "main"
 DEFAULT_YEARS = 3
 _A_MEAN = "The rate is a mean over {:.3g} hours and not a peak, which may be three times as high."
+_AVERAGED = "Today's MSU are a four-hour average, so the real peak is higher; give each interval's."
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +106,30 @@ class Cpc:
         known = listed | self.options.cards_given()
         return dict.fromkeys(CARD_MODES, 0) | known if known else None
 
+    @property
+    def msu_are_averaged(self) -> bool:
+        return isinstance(msu := self.given.get("current_msu"), Series) and msu.four_hour_mean
+
+    @cached_property
+    def guesses(self) -> list[str]:
+        """Why any of its own inputs is a guess."""
+        return [*self.assumed.values(), *[_AVERAGED] * self.msu_are_averaged]
+
+    def yearly_growth(self, job: Job) -> float:
+        """An existing workload with no growth of its own grows with the rest of today's load."""
+        return job.keys.growth or self.options.current_growth * job.keys.existing
+
+    @cached_property
+    def moving(self) -> list[Job]:
+        """The workloads that fail over, each with what it takes from this machine."""
+        name = self.given.get("machine", DEFAULT_MACHINE)
+
+        def taken(job: Job) -> dict[str, Any]:
+            platform, _ = platform_and_engine(job.given, name)
+            return {"platform": platform, "growth": self.yearly_growth(job)}
+
+        return [Job({**job.given, **taken(job)}) for job in self.jobs if job.keys.failover]
+
     @cached_property
     def _requests(self) -> dict[Job, Request]:
         return {}
@@ -176,6 +201,10 @@ class Site:
         """Return the month in which a workload starts; 0 is today."""
         start, starts = self.keys.start, job.keys.starts
         return max(month_number(starts) - month_number(start), 0) if starts and start else 0
+
+    @property
+    def all_started(self) -> "Site":
+        return replace(self, keys=self.keys.changed(start=None))
 
     @cached_property
     def years(self) -> int:

@@ -30,6 +30,7 @@ class Series:
     step_s: float
     values: Floats  # per second for rates; NaN for a blank
     peak: float
+    four_hour_mean: bool = False  # as SMF70LAC is, which must not be averaged again
 
 
 @dataclass(frozen=True, eq=False)

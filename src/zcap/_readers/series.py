@@ -1,6 +1,8 @@
 """The series that options name, as `load.csv#COLUMN` or as a pandas Series."""
 
 import os
+import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from zcap._models.series import REFERENCE, Series, is_series
@@ -10,6 +12,8 @@ if TYPE_CHECKING:
     from zcap._readers.timed.tables import TimedTable
 
 __all__ = ["SeriesFiles", "is_series"]
+
+_FOUR_HOUR_MEAN = re.compile(r"70LAC|4HRA|R4HA|(\b4|four)[ _-]?(h|hr|hour)(\b|_)", re.IGNORECASE)
 
 
 class SeriesFiles:
@@ -25,7 +29,8 @@ class SeriesFiles:
 
         if not isinstance(reference, str | os.PathLike):
             table = tables.pandas_table(reference)
-            return columns.read_column(table, 0, table.name, kind, series_per or "second")
+            series = columns.read_column(table, 0, table.name, kind, series_per or "second")
+            return _titled(series, str(reference.name))
         typed = str(reference).strip()
         parts = REFERENCE.fullmatch(typed)
         name, wanted = parts.groups("") if parts else (typed, "")
@@ -35,4 +40,9 @@ class SeriesFiles:
             with open_source(path, self._encoding) as source:
                 self._tables[path] = tables.read_timed_tables(source)
         table, column = columns.choose_column(self._tables[path], name, wanted)
-        return columns.read_column(table, column, typed, kind, series_per)
+        series = columns.read_column(table, column, typed, kind, series_per)
+        return _titled(series, table.titles[column])
+
+
+def _titled(series: Series, title: str) -> Series:
+    return replace(series, four_hour_mean=bool(_FOUR_HOUR_MEAN.search(title)))

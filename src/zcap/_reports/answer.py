@@ -9,7 +9,7 @@ from zcap._errors import either
 from zcap._operations import CARD_MODES
 from zcap._reports.document import amount, number, percent, spread
 from zcap._results.plan import Plan
-from zcap._results.records import FIELDS, Busy, CpPlan, Feature, Hardware, MachineOrder, Switch
+from zcap._results.records import FIELDS, Busy, Feature, Hardware, MachineOrder, Option, Switch
 from zcap._words import NOUNS, counted
 
 _MOST_STEPS = 4  # of a schedule, in a sentence
@@ -34,7 +34,9 @@ def hardware_text(hardware: Hardware) -> str:
     """Write "4 CPs and 3 accelerators"."""
     counts = {name: count_of(hardware, name) for name in FIELDS}
     parts = [
-        f"too many {NOUNS[n]}s" if c is None else counted(c, n) for n, c in counts.items() if c != 0
+        f"more {NOUNS[n]}s than it can hold" if c is None else counted(c, n)
+        for n, c in counts.items()
+        if c != 0
     ]
     return either(parts or ["nothing"], "and")
 
@@ -74,7 +76,7 @@ def decision(plan: Plan, order: MachineOrder) -> str:
     """Say what to buy, in all."""
     has, ordered = order.installed, order.ordered
     if not order.feasible:
-        return f"It would need {hardware_text(ordered)}."
+        return f"It would need {hardware_text(order.cbu or ordered)}."
     said, buy = [], []
     rating = f"{counted(ordered.cps or 0, 'cp')}, {number(order.options[0].msu_rated)} MSU"
     model = f"model {order.model} ({rating})"
@@ -90,6 +92,8 @@ def decision(plan: Plan, order: MachineOrder) -> str:
         count, add = count_of(ordered, engine) or 0, count_of(order.add, engine)
         if add:
             buy.append(counted(add, f"{'more ' * (add < count)}{NOUNS[engine]}"))
+        elif add is None:
+            said.append(f"It needs {counted(count, engine)} in all.")
         elif count:
             said.append(f"Keep its {counted(count, engine)}.")
     runs_today = any(each.existing for each in plan.workloads if each.cpc == order.cpc)
@@ -162,16 +166,14 @@ def msu_change(change: float, low: float | None = None, high: float | None = Non
     return f"{'adds' if change > 0 else 'saves'} {amount(abs(change))} MSU{ends}"
 
 
-def todays_processors(plan: Plan, order: MachineOrder) -> CpPlan | None:
-    return next((each.plan.cp for each in plan.machines if each.name == order.cpc), None)
-
-
 def cost(plan: Plan, order: MachineOrder) -> str | None:
     """Say what the work does to MSU and the bill, at today's rates."""
-    cp, bill = todays_processors(plan, order), order.bill
+    cp, bill = order.processors, order.bill
     if cp is None:
         return None
     start, peak = "At today's rates the" if plan.years else "The", order.peak_start[cp.engine]
+    if any(each.starts for each in plan.workloads if each.cpc == order.cpc):
+        start = "Once all of it has started, and before any growth, the"
     at_peak = f" at the peak ({time_text(peak)})" if peak else ""
     if bill is None or cp.msu_added is None:
         busy = f"{amount(cp.busy)} {NOUNS[cp.engine]}s busy (range {spread(cp.low, cp.high)})"
@@ -249,15 +251,16 @@ def _rmf(busy: Busy) -> str:
     return f"{each} ME {rmf.me_pct:.0f}% + CRT {rmf.crt_pct:.0f}%{total}"
 
 
+def _processors(option: Option) -> list[Hardware]:
+    both = filter(None, (option.hardware, option.cbu))
+    return [replace(each, accelerators=0, coprocessors=0, ep11_cards=0) for each in both]
+
+
 def optional_cards(order: MachineOrder) -> str | None:
     """Say so where doing without cards would cost next to nothing."""
     own = order.options[0]
     for option in (each for each in order.options if each.kind == "no_cards"):
         more = (option.utilization or 0) - (own.utilization or 0)
-        if (
-            more < _SLIGHT
-            and option.model == own.model
-            and option.hardware.ifls == own.hardware.ifls
-        ):
+        if more < _SLIGHT and _processors(option) == _processors(own):
             return f"The cards are optional. {option.reason}"
     return None

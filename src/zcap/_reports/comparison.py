@@ -121,7 +121,9 @@ def to_buy(order: MachineOrder) -> str:
     for engine in ("cp", "ifl", "ziip")[bool(order.model) :]:
         if answer.count_of(order.ordered, engine) is None:
             return "no machine holds it"
-        parts += [counted(count, engine)] if (count := answer.count_of(order.add, engine)) else []
+        if (count := answer.count_of(order.add, engine)) is None:
+            parts += [f"{counted(answer.count_of(order.ordered, engine) or 0, engine)} in all"]
+        parts += [counted(count, engine)] if count else []
     parts += [
         counted(count, mode) for mode in CARD_MODES if (count := answer.count_of(order.add, mode))
     ]
@@ -138,7 +140,7 @@ def summary_table(comparison: Comparison) -> Table:
             rows.append(start | {"To buy": "not sized"})
         for order in case.plan.orders if case.plan else ():
             assert case.plan is not None
-            cp, bill = answer.todays_processors(case.plan, order), order.bill
+            cp, bill = order.processors, order.bill
             over_time = bill and any(
                 o.bill and o.bill.four_hour_start
                 for c in comparison.cases

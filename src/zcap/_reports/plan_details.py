@@ -68,7 +68,9 @@ def alternative_text(plan: Plan, case: AlternativePlan) -> str:
         return f"{case.label} it cannot be sized: {case.refused}"
     engine = plan.cp.engine
     processors = (
-        counted(case.cp_required, engine) if case.cp_required else f"faster {NOUNS[engine]}s"
+        counted(case.cp_required, engine)
+        if case.cp_required is not None
+        else f"faster {NOUNS[engine]}s"
     )
     cards = [counted(total, mode) for mode, total in case.cards_total.items() if total]
     adds = f"{answer.msu_change(case.msu_added)} and " if case.msu_added is not None else ""

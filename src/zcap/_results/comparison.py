@@ -32,7 +32,7 @@ class MachineCase:
     machine: str
     feasible: bool
     basis: str
-    today: records.Need  # at today's rates, with no failure
+    today: records.Need  # at today's rates with every workload started, and no failure
     difference: dict[str, Any]  # of `today`, with `msu_used_low` and `msu_used_high` as its range
     with_failures: records.Hardware  # for every year up to the horizon, and any one failure
     with_failures_difference: dict[str, Any]
@@ -71,7 +71,7 @@ def costs_of(plan: Plan, first: Plan) -> Costs:
     for sized, old, order in zip(plan._machines, first._machines, plan.orders, strict=True):
         hardware, bill = sized.order.hardware, order.bill
         if bill:
-            here, there = (each.today.choice.hardware for each in (sized, old))
+            here, there = (each.started.choice.hardware for each in (sized, old))
             rerated = np.max(there.msu / there.pci("cp") / (here.msu / here.pci("cp")))
             factor = (
                 float(rerated)
@@ -110,10 +110,10 @@ def case_of(changes: Mapping[str, Any], plan: Plan, first: Plan, trail: Trail) -
 def _machine(
     new: Sized, old: Sized, order: records.MachineOrder, first: records.MachineOrder
 ) -> MachineCase:
-    today, bills = todays_need(new.today), (order.bill, first.bill)
+    today, bills = todays_need(new.started), (order.bill, first.bill)
     # What the two cases err in alike cancels, so low is paired with low, and high with high.
     ends = [
-        [float(np.nan_to_num(np.max(each.today.msu(end)))) for each in (new, old)]
+        [float(np.nan_to_num(np.max(each.started.msu(end)))) for each in (new, old)]
         for end in ("value", "low", "high")
     ]
     changes = [round(after - before, 9) + 0 for after, before in ends]
@@ -126,7 +126,7 @@ def _machine(
         feasible=order.feasible and not any(np.any(each.when) for each in new.today.unmet),
         basis=max(order.basis, first.basis, key=BASES.index),
         today=today,
-        difference=differences(today, todays_need(old.today))
+        difference=differences(today, todays_need(old.started))
         | (msu if any(bills) else dict.fromkeys(msu)),
         with_failures=order.with_failures,
         with_failures_difference=differences(order.with_failures, first.with_failures),

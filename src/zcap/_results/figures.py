@@ -130,7 +130,7 @@ class Today:
     def rank(self) -> Array:
         """The weakest basis of any figure, as an index into BASES."""
         routed = self.ordered.routed
-        guessed = self.cpc.assumed or any(job.assumed for job in self.cpc.jobs)
+        guessed = self.cpc.guesses or any(job.assumed for job in self.cpc.jobs)
         ranks: list[Array] = [
             ASSUMED * bool(guessed),
             *(e.work.rank for e in routed.engines.values()),

@@ -70,7 +70,8 @@ def _workloads(today: Today) -> Iterator[dict[str, Any]]:
             "lpar": job.keys.lpar,
             "workload": workload.name,
             "rate": number(costing.rate * np.max(today.load.clock.shape(job, "rate"))),
-            "growth": job.keys.growth,
+            "growth": cpc.yearly_growth(job),
+            "starts": job.keys.starts if today.load.site.first_month(job) else None,
             "basis": BASES[int(max([*ranks, ASSUMED * bool(job.assumed)]))],
             "engine": engine,
             "cp_us_per_unit": number(costing.us_per_unit),
@@ -160,8 +161,7 @@ def migration(sized: Sized) -> Iterator[records.Migration]:
         variant = replace(
             cpc, jobs=jobs, replaced=replaced, stands_by_for_linux=cpc.main_engine == "ifl"
         )
-        undated = replace(sized.site, keys=sized.site.keys.changed(start=None))  # all has started
-        return todays_need(today_of(undated, variant, sized.clock))
+        return todays_need(today_of(sized.site.all_started, variant, sized.clock))
 
     old = [Job({**job.given, "existing": True}) for job in cpc.replaced]
     before = need([*(job for job in cpc.jobs if job not in new), *old], [])

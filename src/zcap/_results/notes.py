@@ -1,13 +1,15 @@
 """What a plan assumes and warns of, in words. In a site, each names what it is about."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from zcap._catalog.machines import identify
 from zcap._errors import Message, Remark, either, with_keys
 from zcap._findings import Finding
-from zcap._inputs.site import Site
+from zcap._inputs.site import Cpc, Site
 from zcap._messages import worded
 from zcap._results.sized import Sized
+from zcap._sizing.hardware import given_hardware
 from zcap._words import NOUNS
 
 _MOST_NAMED = 3
@@ -57,7 +59,7 @@ def warnings(site: Site, machines: Sequence[Sized], of_file: Sequence[Finding]) 
 
 def guesses(site: Site, machines: Sequence[Sized]) -> list[str]:
     """Return why inputs are only guesses, those of the machines first."""
-    said = [(_machine(sized), why) for sized in machines for why in sized.cpc.assumed.values()]
+    said = [(_machine(sized), why) for sized in machines for why in sized.cpc.guesses]
     for sized in machines:
         modes = sized.cpc.baseline.modes if sized.cpc.baseline else {}
         if unknown := [f"{NOUNS[mode]}s" for mode, found in modes.items() if found.load is None]:
@@ -90,9 +92,19 @@ def _of_machine(sized: Sized) -> Iterator[str]:
     cpc, options = sized.cpc, sized.cpc.options
     engine, name = cpc.main_engine, cpc.given.get("machine", options.machine)
     if (limit := float(sized.usual.limits["cp"])) != options.processor_target:
-        yield Message(
-            f"The CPs already run past {options.processor_target:.0%}, so they may stay "
-            f"{limit:.0%} busy; give $cp_target to set another limit."
+        upgraded = sized.order.hardware.model != sized.order.installed.model
+        advice = (
+            f"to keep that limit on the new model, give $cp_target {math.ceil(100 * limit)}%"
+            if upgraded
+            else "give $cp_target to set another limit"
+        )
+        past = f"The CPs already run past {options.processor_target:.0%}"
+        yield Message(f"{past}, so they may stay {limit:.0%} busy; {advice}.")
+    before = None if cpc.buys_changes else cpc.before
+    if before and _hardware_of(before)[-1] and _hardware_of(before) != _hardware_of(cpc):
+        yield (
+            "The hardware that the options name is taken to be installed already; `zcap compare` "
+            "treats it as a purchase."
         )
     if identify(name).also_hardware_model:
         meant = "capacity model" if engine == "cp" else "hardware model"
@@ -111,6 +123,11 @@ def _of_machine(sized: Sized) -> Iterator[str]:
         yield Message(f"{NOUNS[engine]}s run at full speed, so $capacity has no effect.")
     if any(switch.card is None for switch in sized.order.switches):
         yield "The cards to switch are taken to have no other work; check that before you do."
+
+
+def _hardware_of(cpc: Cpc) -> tuple[object, ...]:
+    given = given_hardware(cpc)
+    return given.machine, given.level, given.counts
 
 
 def assumptions(site: Site, machines: Sequence[Sized]) -> list[str]:

@@ -43,6 +43,8 @@ def order_record(sized: Sized) -> records.MachineOrder:
     if cpc.options.current_msu and not installed.count("cp"):
         # It has CPs, but nothing says how many.
         has, add = replace(has, cps=None), replace(add, cps=None)
+    if cpc.options.current_ifls and not installed.count("ifl"):
+        has, add = replace(has, ifls=None), replace(add, ifls=None)
     return records.MachineOrder(
         cpc=cpc.name,
         machine=final.machine,
@@ -79,6 +81,7 @@ def order_record(sized: Sized) -> records.MachineOrder:
             for each in schedule(order)
         ],
         busy=list(_busy(sized)),
+        processors=sized.started.processors(cpc.main_engine) if cpc.jobs else None,
         peak_start=_peak_starts(sized),
         bill=bill_of(sized),
         layout_check=reasons.of_layout(order),
@@ -92,7 +95,7 @@ def _basis(sized: Sized) -> str:
         routed, lost = load.on(order.hardware.modes), load.lost
         ranks += [each.work.rank for each in routed.engines.values()]
         ranks += [each.total.rank for each in routed.cards.values()]
-        ranks += [ASSUMED] * bool(lost and (lost.assumed or any(job.assumed for job in lost.jobs)))
+        ranks += [ASSUMED] * bool(lost and (lost.guesses or any(job.assumed for job in lost.jobs)))
     return BASES[int(max(map(np.max, ranks)))]
 
 
@@ -109,7 +112,7 @@ def _on_large_machine(sized: Sized) -> str | None:
 
 
 def _options(sized: Sized) -> Iterator[records.Option]:
-    order, today = sized.order, sized.today.load
+    order, today = sized.order, sized.started.load
 
     def msu_used(hardware: Hardware, of: Order) -> float | None:
         load = replace(today, undisputed=True) if of.choice.scenarios[0].load.undisputed else today
@@ -131,6 +134,7 @@ def _options(sized: Sized) -> Iterator[records.Option]:
             None if used is None else round(used - float(sized.cpc.options.current_msu), 9) + 0,
             number(peak(evaluate(today, hardware).utilization(sized.cpc.main_engine))),
             hardware_record(hardware),
+            hardware_record(backup) if (backup := option.order.with_cbu) else None,
             feature_records(hardware.machine, option.order.features),
             reason,
         )
@@ -154,7 +158,7 @@ def _busy(sized: Sized) -> Iterator[records.Busy]:
 
 
 def _peak_starts(sized: Sized) -> dict[str, str | None]:
-    usage, timeline = sized.today.ordered, sized.clock.timeline
+    usage, timeline = sized.started.ordered, sized.clock.timeline
     starts: dict[str, str | None] = dict.fromkeys((*ENGINES, *CARD_MODES))
     for name in usage.routed.varying if timeline else ():
         shares = np.ravel(usage.utilization(name))

@@ -31,24 +31,25 @@ class OverTime:
 
 
 def _every_interval(sized: Sized, clock: Clock) -> Usage:
-    load = sized.today.load if clock is sized.clock else replace(sized.today.load, clock=clock)
-    return evaluate(load.throughout, sized.today.choice.hardware)
+    load = sized.started.load if clock is sized.clock else replace(sized.started.load, clock=clock)
+    return evaluate(load.throughout, sized.started.choice.hardware)
 
 
 def bill_of(sized: Sized) -> Bill | None:
     """Work out the bill over the time that the machine's own series cover."""
     cpc, options = sized.cpc, sized.cpc.options
-    if np.isnan(sized.today.msu()).any():
+    if np.isnan(sized.started.msu()).any():
         return None
     alone = len(sized.site.cpcs) == 1
     clock = sized.clock if alone else Clock(timeline_for(list(cpc.series()), cpc.hours()))
     msu = (
         np.ravel(_every_interval(sized, clock).msu)
         if clock.timeline
-        else np.ravel(sized.today.msu())
+        else np.ravel(sized.started.msu())
     )
     today = clock.values(cpc.given.get("current_msu", 0.0)) + 0 * msu
-    before, after = (billing.billed_peak(each, clock.timeline) for each in (today, msu))
+    averaged = today if cpc.msu_are_averaged else None
+    before, after = (billing.billed_peak(each, clock.timeline, averaged) for each in (today, msu))
     msu_hours = round(billing.msu_hours_per_day(msu - today), 9) + 0
     costs = [
         price * amount
@@ -76,11 +77,12 @@ def over_time(sized: Sized) -> OverTime:
     nothing = np.zeros(len(timeline.start_s))
     columns: dict[str, Any] = {f"{name}_busy": nothing for name in ENGINES}
     for name, load in routed.engines.items():
-        speed = sized.today.choice.least.pci_per_processor(name)
+        speed = sized.started.choice.least.pci_per_processor(name)
         columns[f"{name}_busy"] = np.ravel(load.work.value) / speed
     msu = np.ravel(usage.msu) + nothing
     columns["msu_before"] = clock.values(cpc.given.get("current_msu", 0.0)) + 0 * msu
-    columns |= {"msu_used": msu, "four_hour_msu": billing.four_hour_msu(msu, timeline)}
+    averaged = columns["msu_before"] if cpc.msu_are_averaged else None
+    columns |= {"msu_used": msu, "four_hour_msu": billing.four_hour_msu(msu, timeline, averaged)}
     columns |= {f"{mode}_load": np.ravel(usage.cards(mode).total.value) for mode in CARD_MODES}
     rated = engine == "cp" and hardware.facts.rated
     capacity = float(np.max(hardware.msu if rated else hardware.count(engine)))

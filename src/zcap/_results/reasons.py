@@ -76,13 +76,9 @@ def of_option(option: Option, order: Order, msu_more: float | None) -> str:
     target = order.cpc.options.processor_target
     if option.kind == "no_cards":
         cost = f"{msu_more:,.{1 if msu_more < 10 else 0}f} MSU more" if msu_more else ""
-        other = (
-            hardware.count(engine) != order.hardware.count(engine)
-            or hardware.model != order.hardware.model
-        )
-        needs = [
-            f"model {hardware.model}" if hardware.model else counted(hardware.count(engine), engine)
-        ] * other
+        needs = _other_processors(hardware, order.hardware)
+        if (backup := option.order.with_cbu) and order.with_cbu:
+            needs += [f"{each} in a takeover" for each in _other_processors(backup, order.with_cbu)]
         price = either([*filter(None, [cost]), *needs] or [f"no more {NOUNS[engine]}s"], "and")
         return f"With no new cards, RSA runs in software and takes {price}."
     return {
@@ -93,6 +89,13 @@ def of_option(option: Option, order: Order, msu_more: float | None) -> str:
         "no_pss": f"If accelerators do not take RSA-PSS, on which IBM's documents disagree, "
         f"the load needs {own}.",
     }[option.kind]
+
+
+def _other_processors(one: Hardware, other: Hardware) -> list[str]:
+    """Name the processors of `one` that differ."""
+    model = [f"model {one.model}"] if one.model and one.model != other.model else []
+    rest = ENGINES[bool(one.model) :]
+    return model + [counted(one.count(e), e) for e in rest if one.count(e) != other.count(e)]
 
 
 def of_layout(order: Order) -> str | None:

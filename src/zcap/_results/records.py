@@ -148,6 +148,7 @@ class WorkloadPlan:
     workload: str
     rate: float
     growth: float
+    starts: str | None  # None if it runs from the start
     basis: str
     engine: str
     cp_us_per_unit: float | None  # None for traffic alone
@@ -195,6 +196,7 @@ class Option:
     msu_added: float | None
     utilization: float | None  # of the main kind of processor
     hardware: Hardware
+    cbu: Hardware | None  # while it takes over, under Capacity Backup
     features: list[Feature]
     reason: str
 
@@ -253,7 +255,7 @@ class MachineOrder:
     today: Hardware
     horizon: Hardware  # enough for every month up to the horizon
     with_failures: Hardware  # and for any one failure that hardware on this machine can cure
-    installed: Hardware  # as given or in the baseline; CPs are None if only their MSU are given
+    installed: Hardware  # as given or in a baseline; processors are None if only their load is
     cards_known: bool  # False if nothing says which cards it has
     add: Hardware  # from `installed` to `ordered`, after the `switches`
     switches: list[Switch]
@@ -262,6 +264,8 @@ class MachineOrder:
     options: list[Option]
     schedule: list[Purchase]
     busy: list[Busy]
+    # The next three are at today's rates, once every workload has started.
+    processors: CpPlan | None  # None with no workload
     peak_start: dict[str, str | None]  # by resource; None where its load is constant
     bill: Bill | None
     layout_check: str | None  # what to check of the installed features

@@ -37,6 +37,12 @@ class Sized:
         return Today(self.todays_order.choice)
 
     @cached_property
+    def started(self) -> Today:
+        """At today's rates, once every workload has started. The bill is for that."""
+        waits = any(map(self.site.first_month, self.cpc.jobs))
+        return today_of(self.site.all_started, self.cpc, self.clock) if waits else self.today
+
+    @cached_property
     def past_limits(self) -> list[Finding]:
         largest = self.order.with_cbu or self.order.hardware
         return [each for each in checks.past_limits(self.usual.load, largest) if each.when]

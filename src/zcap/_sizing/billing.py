@@ -17,11 +17,15 @@ class BilledPeak(NamedTuple):
     interval: int | None  # the first of its clock hour; None for a constant load
 
 
-def four_hour_msu(msu: Array, timeline: Timeline) -> Array:
+def four_hour_msu(msu: Array, timeline: Timeline, averaged: Array = None) -> Array:
     """Return the mean of the four hours up to the end of each interval.
 
-    It is NaN until a series has run that long. A day with no date follows itself.
+    It is NaN until a series has run that long. A day with no date follows itself. `averaged` is
+    a part of the MSU that is such a mean already.
     """
+    if averaged is not None:
+        rest = four_hour_msu(msu - averaged, timeline)
+        return averaged + np.where(np.isnan(rest), msu - averaged, rest)
     step_s, lead = timeline.step_s, 0 if timeline.dated else len(msu)
     used = np.concatenate([[0.0], np.cumsum(np.concatenate([msu[:lead], msu]) * step_s)])
     times_s = step_s * np.arange(len(used))
@@ -30,11 +34,11 @@ def four_hour_msu(msu: Array, timeline: Timeline) -> Array:
     return ((used - earlier) / window_s)[1 + lead :]
 
 
-def billed_peak(msu: Array, timeline: Timeline | None) -> BilledPeak:
+def billed_peak(msu: Array, timeline: Timeline | None, averaged: Array = None) -> BilledPeak:
     """Return the highest clock hour's mean of the four-hour average."""
     if timeline is None or not np.ptp(msu):
         return BilledPeak(float(np.max(msu)), None)
-    rolling = four_hour_msu(msu, timeline)
+    rolling = four_hour_msu(msu, timeline, averaged)
     hours = timeline.clock_s // _HOUR_S
     # An hour that repeats when clocks go back is two hours.
     begins = np.diff(hours, prepend=np.nan) != 0

@@ -12,11 +12,12 @@ from zcap._operations import CARD_MODES
 from zcap._sizing.choice import Choice
 from zcap._sizing.counting import SLACK, Array, peak
 from zcap._sizing.evaluate import evaluate
-from zcap._sizing.hardware import Hardware
+from zcap._sizing.hardware import Hardware, given_hardware
 from zcap._sizing.judged import BOTTLENECKS, Judged
 from zcap._sizing.latency import timings
 from zcap._sizing.load import Load
 from zcap._sizing.needs import ample
+from zcap._sizing.scenarios import MOST_OF_RATING
 from zcap._workloads.routing import Routing
 
 
@@ -111,6 +112,9 @@ def doubtful_inputs(choice: Choice) -> Iterator[Finding]:
     """Yield the inputs that have no effect, or that contradict each other."""
     load, hardware = choice.scenarios[0].load, choice.hardware
     cpc, routed = load.cpc, load.on(hardware.modes)
+    if (given := given_hardware(cpc)).model and not cpc.before:
+        past = cpc.options.current_msu > given.msu * MOST_OF_RATING
+        yield Finding("msu_past_rating", {"model": given.model, "rating": given.msu}, when=past)
     if cpc.profile and cpc.jobs:
         files = {row.source for row in cpc.profile}
         doubted = any(SET_ASIDE in row.flags for row in cpc.profile)  # which has its own warning

@@ -69,7 +69,7 @@ class Load:
     @cached_property
     def work(self) -> list[tuple[Job, bool]]:
         """Each workload that runs here, and whether it is in a storm."""
-        moved = [job for job in self.lost.jobs if job.keys.failover] if self.lost else []
+        moved = self.lost.moving if self.lost else []
         own = [(job, self.storm and not self.lost) for job in self.cpc.jobs]
         return own + [(job, self.storm) for job in moved]
 
@@ -108,7 +108,7 @@ class Load:
 
     def growth_of(self, job: Job) -> Array:
         months = self.months - self.site.first_month(job)
-        return (1 + job.keys.growth) ** (months / 12) * (months >= 0)
+        return (1 + self.cpc.yearly_growth(job)) ** (months / 12) * (months >= 0)
 
     def over_months(self, values: Array) -> Array:
         """Return the most that any month has. The rows of a sweep stay apart."""
@@ -138,7 +138,7 @@ class Load:
             flow
             for job in cpc.jobs
             if job.keys.existing
-            for flow in flows(job.today or job, growth if job.keys.growth else growth**0)
+            for flow in flows(job.today or job, growth)
         ]
         return Today(cpc, growth, existing, [f for old in cpc.replaced for f in flows(old, growth)])
 

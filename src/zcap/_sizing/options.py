@@ -76,7 +76,7 @@ def other_cards(order: Order) -> Iterator[Option]:
         with contextlib.suppress(InputError):
             if all(c.modes <= modes for load in loads for c in load.costings(load.routing(modes))):
                 other = choose(scenarios, modes)
-                hardware = other.hardware
+                hardware = other.with_cbu or other.hardware
                 fits = all(hardware.count(e) <= hardware.most(e) for e in ENGINES)
                 # Cards of a mode that is left out would still draw the work.
                 return other if fits and hardware.routed_by_count().modes <= modes else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from zcap._errors import InputError
-from zcap._inputs.site import Cpc, Site
+from zcap._inputs.site import Cpc, Job, Site
 from zcap._operations import CARD_MODES
 from zcap._sizing.costing import in_storm
 from zcap._sizing.counting import SLACK, Array
@@ -18,6 +18,7 @@ from zcap._workloads.routing import Routing
 
 NO_FAILURE = "none"
 _LEEWAY = 0.01  # what may be added to a machine that already runs past the target
+MOST_OF_RATING = 1.05  # more MSU than this share of a model's rating were not used on it
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,8 @@ def cp_limit(cpc: Cpc) -> Array:
         as_it_is.options.current_msu / given_hardware(as_it_is).msu,
         options.target_utilization,
     )
-    return np.where(today > target * SLACK, np.minimum(today + _LEEWAY, 1), target)
+    on_purpose = (today > target * SLACK) & (today <= MOST_OF_RATING)
+    return np.where(on_purpose, np.minimum(today + _LEEWAY, 1), target)
 
 
 def usual(site: Site, cpc: Cpc, clock: Clock, months: Array) -> Scenario:
@@ -83,6 +85,8 @@ def failures(everyday: Scenario) -> Iterator[Scenario]:
 
 def unfit(load: Load, source: Cpc) -> InputError | None:
     """Return why a machine cannot take another's work, if it cannot."""
+    if source.options.current_msu and load.cpc.engine_of(Job({})) == "ifl":
+        return InputError(f"a {load.cpc.given['machine']} has no CPs, so it cannot run z/OS.")
     try:
         list(replace(load, lost=source).costings(Routing()))
     except InputError as error:

@@ -71,13 +71,12 @@ def _key_figures(plan: Plan) -> Iterator[Tile]:
     """Yield by when, at what cost, what that does to the bill or the hardware, and how sure."""
     if all(order.feasible for order in plan.orders):
         yield _first_purchase(plan)
-    cp = plan.cp
-    if cp.msu_added is None or cp.msu_added_low is None or cp.msu_added_high is None:
-        name, figure = "Busy at today's peak", f"{amount(cp.busy)} {NOUNS[cp.engine]}s"
-        low, high = cp.low, cp.high
-    else:
-        name, figure = "Added at today's peak", f"{amount(cp.msu_added)} MSU"
-        low, high = cp.msu_added_low, cp.msu_added_high
+    engine, rated = plan.cp.engine, plan.cp.msu_added is not None
+    alike = [o.processors for o in plan.orders if o.processors and o.processors.engine == engine]
+    names = ("msu_added", "msu_added_low", "msu_added_high") if rated else ("busy", "low", "high")
+    value, low, high = (sum(getattr(cp, name) or 0 for cp in alike) for name in names)
+    name = "Added at today's peak" if rated else "Busy at today's peak"
+    figure = f"{amount(value)} {'MSU' if rated else f'{NOUNS[engine]}s'}"
     yield Tile(name, figure, f"The range is {spread(low, high)}." * (low < high))
     bills = [order.bill for order in plan.orders if order.bill]
     busiest = [(each, order) for order in plan.orders if order.feasible for each in order.busy]
