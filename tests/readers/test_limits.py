@@ -73,6 +73,7 @@ CASES = {
     "series.csv": ("fit", lambda: TABLE + numbered("op{},64,5\n", 5001), 2, "5,000 series"),
     "rows.json": ("fit", lambda: PROFILE % ("{}," * 100_000), 2, "100,000 rows"),
     "listing.txt": ("analyze", lambda: "CARD.DOM TYPE" + "\n" * 2**22, 2, "2,097,152 lines"),
+    "blank.txt": ("analyze", lambda: "\n" * 2**20, 2, "holds nothing"),
     "many-keys.toml": ("plan", lambda: TOML + numbered("k{}=1\n", 1001), 2, "1,000 different keys"),
     "deep.toml": ("plan", shared("deep.toml"), 2, "10 deep"),
     "bigint.toml": ("plan", shared("bigint.toml"), 2, "400 digits"),

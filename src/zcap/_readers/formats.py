@@ -212,7 +212,7 @@ FORMATS = (
     ),
     Format(
         "Linux's description of its machine",
-        has(r"^\W*(Manufacturer:\s+IBM|Machine\s+type:\s+\d{4}\s*$|Vendor\s+ID:\s+IBM/S390)"),
+        has(r"^[^\w\n]*(Manufacturer:\s+IBM|Machine\s+type:\s+\d{4}\s*$|Vendor\s+ID:\s+IBM/S390)"),
         {"discovery": _LINUX_MACHINE},
     ),
     Format(
