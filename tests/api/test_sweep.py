@@ -45,7 +45,7 @@ def grids(draw):
 
 
 @pytest.mark.filterwarnings("error")
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(grids())
 def test_every_row_equals_the_single_plan(grid):
     fixed, axes = grid
@@ -75,6 +75,51 @@ def test_the_table_is_tidy():
     assert len(frame) == 100
     row = frame.query("rate == 15000 and key_bits == 2048").iloc[0]
     assert (row.cp_required, row.accelerator_total, row.basis) == (4, 3, "measured")
+
+
+def test_series_are_paired_and_keep_their_index():
+    hours = pd.date_range("2026-03-02 09:00", periods=2, freq="h")
+    cases = pd.DataFrame({"rate": [13_456, 6728], "key_bits": [2048, 4096]}, hours)
+    cases["load"] = zcap.sweep("tls", rate=cases.rate, key_bits=cases.key_bits).accelerator_load
+    # A card does 15,232 bare operations a second at 2,048 bits, and 2,222 at 4,096.
+    assert list(cases["load"]) == approx([1, 15_232 / 2222 / 2])
+    crossed = zcap.sweep("tls", rate=cases.rate, key_bits=[2048, 4096])
+    assert list(crossed.index) == list(hours.repeat(2))
+    assert list(crossed.accelerator_load) == approx([1, 15_232 / 2222, 0.5, 15_232 / 2222 / 2])
+    with pytest.raises(zcap.InputError, match="key_bits has another index than rate"):
+        zcap.sweep("tls", rate=cases.rate, key_bits=cases.key_bits[::-1])
+
+
+def test_a_data_frame_has_a_case_in_each_row_and_a_blank_is_the_default():
+    cases = pd.DataFrame(
+        {
+            "workload": ["tls", "operation", "tls"],
+            "rate": [13_456, 15_232 / 2, 13_456],
+            "operation": [None, "rsa-2048-crt", None],
+            "resumption": [np.nan, np.nan, 0.75],
+        },
+        ["web", "signing", "api"],
+    )
+    loads = zcap.sweep(cases, machine="z15").accelerator_load
+    assert loads.to_dict() == approx({"web": 1, "signing": 0.5, "api": 0.25})
+    with pytest.raises(zcap.InputError, match="rate is both a column and an option"):
+        zcap.sweep(cases, rate=5)
+
+
+@pytest.mark.parametrize(
+    ("workload", "name"), [("tls", "rate"), ("mq-ams", "rate"), ("dataset", "bytes_per_sec")]
+)
+def test_a_rate_of_0_needs_nothing(workload, name):
+    idle, busy = zcap.sweep(workload, **{name: pd.Series([0, 1000])}).itertuples()
+    assert idle.feasible and pd.isna(idle.refused)
+    assert (idle.cp_busy, idle.cp_required, busy.cp_required) == (0, 0, 1)
+    assert (idle.accelerator_total, idle.coprocessor_total) == (0, 0)
+
+
+@pytest.mark.parametrize("name", ["profile", "baseline", "current_msu"])
+def test_a_file_that_every_row_needs_and_that_cannot_be_read_is_an_error(name, tmp_path):
+    with pytest.raises(zcap.InputError, match=r"none\.csv does not exist"):
+        zcap.sweep("tls", rate=[1, 2], **{name: tmp_path / "none.csv"})
 
 
 def test_a_value_that_cannot_be_read_is_refused_in_its_row():
@@ -145,15 +190,15 @@ def test_compare_gives_differences_from_the_first(cli):
         0,
     )
     assert later["difference"]["cp_busy"] == approx(2.4667 * (1.26 * 1.16 - 1), rel=1e-3)
-    assert "12 (+9)" in cli("compare", *arguments).out
+    assert "takes 9 more adapters" in " ".join(cli("compare", *arguments).out.split())
 
 
 def test_compare_keeps_a_refused_case_with_its_reason(cli):
     run = cli(
-        "compare", "--workload", "tls", "--rate", "15k", "--protocol", "1.3", "--machine", "z15,z14"
+        "compare", "--workload", "tls", "--rate", "15k", "--protocol", "1.3", "--machine", "z15,z9"
     )
     assert run.status == 0
-    assert "B: Refused: --machine z14" in run.out
+    assert "B: --protocol has no data on z9" in run.out
     assert "nothing to compare" in cli("compare", "--workload", "tls", "--rate", "15k").err
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from zcap._api.context import Files, python_spelling
 from zcap._errors import InputError, with_keys
+from zcap._inputs.assembly import with_series
 from zcap._inputs.keys import RATES, Mean, meaning, parse_options
 from zcap._results.figures import COUNTS
 from zcap._results.grid import (
@@ -61,6 +62,11 @@ def sweep_options(raw: Mapping[Any, Any], spell: Callable[[str], str] = str) -> 
         return [{name: read_column(name, axis[name], workload) for name in axis} for axis in axes]
 
     shown, columns, files = read(fixed.get("workload")), _Columns(math.prod(lengths)), Files()
+    if not (raw.keys() - typed.keys()) & {"cpc", "encoding", "series_per"}:
+        # A file that no row can read is bad input, and not a reason to refuse each.
+        files.profile(fixed)
+        files.baseline(fixed)
+        with_series(fixed, files, {})
     named = next((axis["workload"].values for axis in shown if "workload" in axis), None)
     for workload in dict.fromkeys(named or [fixed["workload"]]):
         # Workloads may read one name differently.
