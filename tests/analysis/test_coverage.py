@@ -1,5 +1,6 @@
 """What the files leave out or say twice, and the advice that follows."""
 
+import math
 from datetime import timedelta
 
 import pytest
@@ -57,7 +58,7 @@ def test_the_mean_counts_overlapping_time_once():
 
 def test_a_days_mean_is_no_peak():
     day = coprocessors(30).replace("15.00.000", "024.00.00")
-    assert "a mean over up to 24 hours" in " ".join(with_files(load_baseline, day).notes)
+    assert "a mean over up to 24 hours" in " ".join(with_files(load_baseline, day).problems)
     assert analyzed(coprocessors(30, minutes=60))["warnings"] == []
 
 
@@ -69,20 +70,23 @@ def test_a_card_that_is_missing_at_the_end():
 def test_advice_quotes_the_summary_that_rmf_printed():
     text = report("PRD1", TEN, {(0, "CEX7P"): {"ASYM SLOW": (100, 60), "ASYM FAST": (100, 40)}})
     advice = messages(analyzed(text.replace("100.0", " 99.9"))["advice"])
-    assert "peaked at 100.0% at 2025-03-03 10:00, where RMF shows 99.9." in advice
+    assert "peaked at 100.0% at 2025-03-03 10:00, where RMF shows 99.9," in advice
 
 
 def test_an_idle_accelerator_comes_before_a_new_one():
     result = analyzed(report("PRD1", TEN, {(0, "CEX8A"): BLOG, (1, "CEX8A"): {}}))
-    assert "Put idle accelerator 1 to work, or add an accelerator" in messages(result["advice"])
-    assert "in the 15 minutes that the files cover" in messages(result["advice"], "idle")
+    # One card carries the load, RMF's 100 calls for a second, and the spare is the third.
+    assert "the machine has 2: add an accelerator" in messages(result["advice"], "add_card")
+    idle = messages(result["advice"], "idle")
+    assert "in the 15 minutes that the files cover" in idle
+    assert "first check that every LPAR has each one online" in idle and "reuse" not in idle
 
 
 @pytest.mark.parametrize(("busy", "needed"), [(1, True), (2, False)])
-def test_an_idle_card_may_be_the_only_spare(busy, needed):
+def test_an_idle_card_is_switched_unless_it_is_the_only_spare(busy, needed):
     cards = {(number, "CEX7C"): (600, 30) for number in range(busy)}
     text = report("PRD1", TEN, cards | {(5, "CEX7C"): (0, 0), (6, "CEX8A"): BLOG})
-    assert ("without a spare" in messages(analyzed(text)["advice"], "idle")) == needed
+    assert ("would save buying" in messages(analyzed(text)["advice"], "idle")) != needed
 
 
 def test_a_baseline_needs_no_caveat_for_no_load():
@@ -91,8 +95,8 @@ def test_a_baseline_needs_no_caveat_for_no_load():
 
 def test_an_idle_cards_total_is_no_timer_of_a_baseline():
     idle = "CEX8A   9   0.00    0.000     0.0    0.00    0.000     0.0\n"
-    timers = with_files(load_baseline, REPORT + idle).modes["accelerator"].util_pct
-    assert (timers["crt-2048"], "total" in timers) == ((78.9, 0, 0), False)
+    timers = with_files(load_baseline, REPORT + idle).modes["accelerator"].requests
+    assert (timers["crt-2048"], "total" in timers) == (pytest.approx(-math.log(1 - 0.789)), False)
 
 
 def test_a_baseline_of_one_domains_work_is_not_measured():
@@ -102,4 +106,4 @@ def test_a_baseline_of_one_domains_work_is_not_measured():
         '[{"counter": "RSA 2048 CRT", "ops": 38080, "rate": 3808, "utilization": 90}]}]}]}}}'
     )
     mode = with_files(load_baseline, queue).modes["accelerator"]
-    assert (mode.load, mode.load_high, mode.basis) == (0.25, 1, "assumed")  # 3,808 of 15,232
+    assert (mode.load, mode.basis) == ((0.25, 0.25, 1), "assumed")  # 3,808 of 15,232

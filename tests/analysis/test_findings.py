@@ -1,3 +1,4 @@
+import math
 import subprocess
 import sys
 from datetime import timedelta
@@ -16,7 +17,7 @@ from activity_files import (
     values,
     with_files,
 )
-from made_up_rmf import example, report
+from made_up_rmf import example, many_clients, report
 from pytest import approx
 
 from zcap import InputError
@@ -25,11 +26,19 @@ from zcap._api.analysis import load_baseline
 QUARTER = timedelta(minutes=15)
 # "IBM z15 Performance of Cryptographic Operations", section 3.3.10, with 8 jobs.
 CRT_2048, ME_2048 = 15_232, 133_757
+# Section 3.3.6: a coprocessor with 8 jobs; and 1,617 a second with one, less 10 us on the CP.
+SIGNATURES, SIGNATURE_MS = 12_104, 0.608
 
 
 def coprocessors(*utils, start=TEN, system="PRD1", **options):
     cards = {(number, "CEX7C"): (20 * util, util) for number, util in enumerate(utils)}
     return report(system, start, cards, **options)
+
+
+def signing(*shares, start=TEN):
+    """Coprocessors that make RSA 2048 signatures, each at a share of its throughput."""
+    loads = (many_clients(share * SIGNATURES, SIGNATURE_MS) for share in shares)
+    return report("PRD1", start, {(number, "CEX7C"): load for number, load in enumerate(loads)})
 
 
 def accelerators(*rates, kind="CEX7A"):
@@ -47,7 +56,8 @@ def test_the_blogs_extract():
     assert values(card, "peak_pct peak_summary_pct share_basis") == (152.7, 100, "scaled")
     assert card["share_pct"] == approx(100 * (10_000 / ME_2048 + 3000 / CRT_2048))
     advice = messages(result["advice"], "add_card")
-    assert all(words in advice for words in ("152.7%", "RMF shows 100", "add an accelerator"))
+    # IBM advises a second, and the third is the spare.
+    assert all(words in advice for words in ("152.7%", "RMF shows 100", "add 2 accelerators"))
 
 
 def test_mean_percentile_and_peak():
@@ -81,7 +91,7 @@ def test_two_lpars_of_one_machine_count_each_card_once():
     assert len(result["rows"]) == 6
     lpars = result["cards"][1]["lpars"]
     assert [values(lpar, "system part_pct") for lpar in lpars] == [("PRD1", 70), ("PRD2", 20)]
-    assert result["modes"][0]["load"] == 0.904
+    assert result["modes"][0]["load_high"] == 0.904
 
 
 def test_two_files_of_one_interval_count_once():
@@ -92,7 +102,7 @@ def test_systems_with_other_figures_are_other_machines():
     both = coprocessors(60, 30), coprocessors(20, 10, system="TST1")
     result = analyzed(*both)
     assert [mode["machine"] for mode in result["modes"]] == ["PRD1", "TST1"]
-    assert [mode["load"] for mode in analyzed(*both, cpc="tst1")["modes"]] == [0.3]
+    assert [mode["load_high"] for mode in analyzed(*both, cpc="tst1")["modes"]] == [0.3]
     with pytest.raises(InputError, match=r"--cpc TST2 .*did you mean TST1"):
         analyzed(*both, cpc="TST2")
 
@@ -130,8 +140,8 @@ def test_imbalance():
     [
         (accelerators(CRT_2048 / 4, CRT_2048 / 2), 75, True),
         (accelerators(CRT_2048 * 0.75, CRT_2048 / 2), 125, False),
-        (coprocessors(60, 60, 60), 90, True),
-        (coprocessors(60, 60), 120, False),
+        (signing(0.6, 0.6, 0.6), approx(90, rel=0.02), True),
+        (signing(0.6, 0.6), approx(120, rel=0.02), False),
         (coprocessors(10), None, False),
     ],
     ids=range(5),
@@ -142,28 +152,33 @@ def test_the_loss_of_one_card(text, after_pct, survives):
 
 
 def test_a_baseline_takes_the_peak_of_the_sum_not_the_sum_of_peaks():
-    utils = [(70, 10, 0), (50, 50, 0), (10, 70, 0)]
-    text = "".join(coprocessors(*each, start=TEN + n * QUARTER) for n, each in enumerate(utils))
+    shares = [(0.35, 0.05, 0), (0.25, 0.25, 0), (0.05, 0.35, 0)]
+    text = "".join(signing(*each, start=TEN + n * QUARTER) for n, each in enumerate(shares))
     found = baseline(text)
     mode = found.modes["coprocessor"]
     assert (mode.cards, mode.idle, mode.peak) == ((0, 1, 2), (2,), "2025-03-03T10:15:00")
-    assert (mode.load_low, mode.load, mode.load_high, mode.basis) == (0.125, 1, 1, "assumed")
-    assert mode.util_pct == {"total": (50, 50, 0)}
+    load, low, high = mode.load
+    assert (list(load.values), mode.basis) == (approx([0.4, 0.5, 0.4], rel=0.02), "assumed")
+    requests = SIGNATURES / 4 * SIGNATURE_MS / 1000  # on each card
+    busy = 2 * (1 - math.exp(-requests))
+    assert (low.peak, high.peak) == approx((busy / 8, busy), rel=0.001)
+    assert mode.requests["total"].peak == approx(2 * requests, rel=0.002)
     assert list(found.modes) == ["coprocessor"]
-    assert "the most it can be" in found.notes[0]
+    assert "inferred from their busy time" in found.notes[0]
 
 
 def test_a_baseline_of_accelerators():
     found = baseline(accelerators(CRT_2048 / 4, CRT_2048 / 2))
     mode = found.modes["accelerator"]
-    assert (mode.load, mode.basis, found.notes) == (0.75, "measured", ())
-    assert (mode.util_pct["crt-2048"], mode.util_pct["me-2048"]) == ((98, 98), (0, 0))
+    assert (mode.load, mode.basis, found.notes) == ((0.75, 0.75, 0.75), "measured", ())
+    assert mode.requests == {"crt-2048": approx(-2 * math.log(1 - 0.98))}
 
 
 def test_a_baseline_of_rates_alone():
     found = baseline(fixture("monitor.csv"))
     mode = found.modes["accelerator"]
-    assert (mode.load, mode.load_high, mode.util_pct) == (7616 / CRT_2048, 1, {})
+    load, _, high = mode.load
+    assert (load.peak, high.peak, mode.requests) == (7616 / CRT_2048, 1, {})
     assert "RSA-2048 private-key" in " ".join(found.notes)
 
 
@@ -174,16 +189,16 @@ def test_a_card_that_changed_mode_is_installed_once():
 
 
 def test_a_damaged_row_at_the_peak_is_not_an_idle_card():
-    damaged = coprocessors(90, 80, start=TEN + QUARTER).replace("1600", "16?0")
-    found = baseline(coprocessors(10, 10) + damaged)
-    assert found.modes["coprocessor"].load == 1.8
-    assert "line 19: this row is cut off or damaged" in found.notes[0]
+    damaged = signing(0.4, 0.25, start=TEN + QUARTER).replace("3026", "30?6")
+    found = baseline(signing(0.1, 0.1) + damaged)
+    assert found.modes["coprocessor"].load[0].peak == approx(2 * 0.4, rel=0.02)
+    assert "line 19: this row is cut off or damaged" in found.problems[0]
 
 
 def test_a_baseline_is_one_machines():
     with pytest.raises(InputError, match=r"EAST and WEST; choose one with --cpc"):
         baseline(fixture("screens.txt"))
-    assert baseline(fixture("screens.txt"), cpc="WEST").modes["accelerator"].load == 0.3
+    assert baseline(fixture("screens.txt"), cpc="WEST").modes["accelerator"].load[2] == 0.3
 
 
 def test_a_baseline_needs_the_modes():

@@ -188,6 +188,10 @@ def _idleness(needs: Needs, short: set[str | None], group: Group) -> Iterator[tu
     brief = span_s < _DAY_S and not any(np.isnan(card.length_s).any() for card in group.installed)
     during = f" in the {_duration(span_s)} that the files cover" if brief else ""
     text = f"{_named(group.use.mode, idle)} did next to nothing{during}."
+    if group.use.mode in short:
+        counted = "The count to add takes every card as working"
+        yield "idle", f"{text} {counted}, so first check that every LPAR has each one online."
+        return
     spared = len(group.use.cards) > needs.get(group.use.mode or "", (0, 0))[1]
     if short and group.use.mode and spared:
         wanted = either(_one(mode) for mode in CARD_MODES if mode in short)
