@@ -85,10 +85,12 @@ def test_a_column_that_tells_tests_apart_is_never_pooled(file, title):
     assert len(zcap.fit(file(f"{HEADER},{title}\n{line(',128')}")).models) == 1
 
 
-def test_a_fit_given_as_a_profile_is_told_to_be_saved(file):
+def test_a_fit_serves_as_a_profile(file):
     fit = zcap.fit(file(f"{HEADER}\n{line()}"))
-    with pytest.raises(zcap.InputError, match=r"not a Fit; write one with .*save"):
-        zcap.model("aes-256-cbc", profile=fit)
+    per_sec = 1e6 / (20 + 4096 * 2 / 1000)
+    assert zcap.model("aes-256-cbc", profile=fit).ops_per_sec(4096) == pytest.approx(per_sec)
+    plan = zcap.plan("operation", operation="aes-256-cbc", bytes=4096, rate=per_sec, profile=fit)
+    assert plan.cp.busy == pytest.approx(1)
 
 
 def test_rows_that_look_like_different_tests_are_pointed_out(file):

@@ -4,6 +4,7 @@ import csv
 import random
 import shutil
 import sys
+from dataclasses import asdict
 
 import pytest
 from places import EXAMPLES
@@ -50,14 +51,22 @@ def data(tmp_path, monkeypatch):
 
 
 def plans(*machines):
-    return [zcap.plan(**plan, machine=name).to_dict() for name in machines for plan in PLANS]
+    found = (zcap.plan(**plan, machine=name) for name in machines for plan in PLANS)
+    return [
+        {"cp": asdict(plan.cp), "cards": asdict(plan.cards), "latency_ms": plan.latency_ms}
+        for plan in found
+    ]
+
+
+def analysis():
+    return zcap.analyze(EXAMPLES / "rmf-report.txt").modes
 
 
 def other_answers(cli):
     predictions = [
         cli("predict", name, "--format", "json").out for name in ("sha-256", "rsa-2048-crt")
     ]
-    return [*predictions, zcap.analyze(EXAMPLES / "rmf-report.txt").to_dict()["modes"]]
+    return [*predictions, analysis()]
 
 
 def test_shuffling_the_rows_changes_no_answer(data, cli):
@@ -67,7 +76,7 @@ def test_shuffling_the_rows_changes_no_answer(data, cli):
 
 
 @pytest.mark.parametrize("first", [False, True])
-def test_made_up_z16_rows_change_z16s_plans_and_no_others(data, cli, first):
+def test_made_up_z16_rows_change_z16s_plans_and_no_others(data, first):
     def with_z16(rows):
         made_up = [
             row
@@ -78,9 +87,9 @@ def test_made_up_z16_rows_change_z16s_plans_and_no_others(data, cli, first):
         ]
         return made_up + rows if first else rows + made_up
 
-    others, old, analysis = plans(*OTHERS), plans("z16"), other_answers(cli)[-1]
+    others, old, modes = plans(*OTHERS), plans("z16"), analysis()
     data("operations.csv", with_z16)
-    assert (plans(*OTHERS), other_answers(cli)[-1]) == (others, analysis)
+    assert (plans(*OTHERS), analysis()) == (others, modes)
     new = plans("z16")
     assert new[0]["cards"]["accelerator"]["load"] == approx(
         old[0]["cards"]["accelerator"]["load"] / 2

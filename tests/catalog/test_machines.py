@@ -63,18 +63,15 @@ def test_a_small_machines_ifls_run_at_full_speed_and_may_be_more_than_six():
     assert slow.required > 6
 
 
-@pytest.mark.parametrize("rate", [4000, 40_000])
-def test_where_six_cps_are_too_few_the_smallest_model_of_any_level_is_named(rate):
+@pytest.mark.parametrize(("rate", "family"), [(4000, "z16-a02"), (40_000, "z16")])
+def test_where_six_cps_are_too_few_a_model_that_is_enough_is_named(rate, family):
     plan = zcap.plan("tls", rate=rate, machine="3932", capacity="Cxx")
     pci = rate * FULL_US / 1e6 * 7467 / 4
-    enough = [row for row in data_rows("capacity.csv") if 0.7 * int(row["pci"]) >= pci]
-    family = [r for r in enough if r["machine"] == "z16-a02"] or [
-        r for r in enough if r["machine"] == "z16"
-    ]
-    smallest = min(family, key=lambda row: int(row["pci"]))["model"]
-    assert not plan.feasible
-    assert f"The smallest model that is enough is the {smallest}" in plan.warnings[0].message
-    assert zcap.plan("tls", rate=rate, machine=smallest).cp.utilization <= 0.7
+    rows = (row for row in data_rows("capacity.csv") if row["machine"] == family)
+    enough = {row["model"]: int(row["msu"]) for row in rows if 0.7 * int(row["pci"]) >= pci}
+    named = plan.orders[0].other_model
+    assert not plan.feasible and named in repr(plan)
+    assert enough[named] <= 1.1 * min(enough.values())
 
 
 @pytest.mark.parametrize(

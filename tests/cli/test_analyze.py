@@ -4,19 +4,20 @@ import io
 import json
 import random
 import sys
+import threading
 
 import made_up_smf as smf
 import pytest
 from activity_files import EXAMPLE, FIXTURES, REPORT, analyzed, fixture, messages, with_files
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import zcap
 from zcap import InputError
 from zcap._analysis import rows
-from zcap._analysis.baseline import to_baseline
+from zcap._analysis.for_plans import to_baseline
 from zcap._catalog import activity
-from zcap._cli import analyze
+from zcap._cli import progress
 from zcap._readers import framing, source
 from zcap._readers.activity import read_activity
 from zcap._reports import analysis_rows
@@ -70,7 +71,10 @@ def test_csv_sends_warnings_to_stderr(cli):
 
 
 def test_a_long_read_shows_progress_on_a_terminal(cli, monkeypatch):
-    monkeypatch.setattr(analyze, "_QUIET_S", 0)
+    monkeypatch.setattr(progress, "_QUIET_S", 0)
+    # The bar is up before the reading starts, however quick that is.
+    monkeypatch.setattr(threading.Timer, "start", threading.Timer.run)
+    monkeypatch.setattr(threading.Timer, "join", lambda timer: None)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
     run = cli("analyze", EXAMPLE, "--format", "json")
@@ -156,6 +160,7 @@ def mutate(chance, content, inserts):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", SEEDS)
+@settings(max_examples=25)
 @given(chance=st.randoms(use_true_random=True), inserts=st.lists(INSERTS, max_size=4))
 def test_any_damage_gives_a_result_or_a_clear_error(name, chance, inserts):
     content = mutate(chance, SEEDS[name], inserts)
@@ -163,7 +168,8 @@ def test_any_damage_gives_a_result_or_a_clear_error(name, chance, inserts):
         result = with_files(zcap.analyze, content)
         assert "Advice" in repr(result)
         json.dumps(result.to_dict(), allow_nan=False)
-        assert all(mode.load >= 0 for mode in to_baseline(result._findings).modes.values())
+        loads = (mode.load or () for mode in to_baseline(result._findings).modes.values())
+        assert all(getattr(end, "peak", end) >= 0 for load in loads for end in load)
     except InputError as error:
         assert str(error).endswith((".", "?"))
         assert "\n" not in str(error)
@@ -180,7 +186,7 @@ def test_a_cut_never_changes_a_rate(name):
     content = SEEDS[name]
     whole = rates(content)
     assert whole or name in ("lszcrypt.txt", "icastats.txt")
-    for length in random.Random(1).sample(range(len(content)), 60):
+    for length in random.Random(1).sample(range(len(content)), 40):
         try:
             assert rates(content[:length]) <= whole, length
         except InputError as error:

@@ -52,7 +52,6 @@ OPERATION = "--workload operation --rate 100"
         ("--workload mq-channel --rate 5 --engine ziip", "use cp"),
         ("--workload dataset --rate 5", "takes --bytes-per-sec in place of --rate"),
         ("--workload dataset --bytes-per-sec 1GB/s --card-mode accelerator", "use coprocessor"),
-        (f"{TLS} --machine z14 --protocol 1.3", "lack elliptic curves"),
         (f"{TLS} --machine z9 --resumption 50%", "--resumption has no data on z9"),
         (f"{TLS} --machine z9 --platform zos", "use linux"),
         (f"{TLS} --engine ifl", "cannot run z/OS"),

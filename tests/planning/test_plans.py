@@ -36,7 +36,7 @@ def test_no_sub_capacity_model_is_big_enough(cli):
     cp = run.json["cp"]
     assert (run.status, run.json["feasible"]) == (1, False)
     assert (cp["required"], cp["model"], cp["msu_rated"]) == (None, None, None)
-    assert run.json["warnings"][0]["code"] == "no_model"
+    assert run.json["warnings"][0]["code"] == "level_too_slow"
 
 
 def test_targets():
@@ -58,7 +58,8 @@ def test_a_shortfall_that_was_there_already():
     plan = tls(rate=1000, current_msu=700, cps=4)
     assert plan.cp.msu_shortfall_before == approx(700 - 0.7 * 914)
     assert plan.max_rate == approx(15_000 * (1 - 700 / 914) * 7467 / PCI)
-    assert codes(plan) == ["existing_shortfall", "over_target"]
+    # Today's 77% may rise by a point, and the work's 37 MSU are four points of the 704.
+    assert (plan.feasible, plan.orders[0].model) == (True, "8561-705")
 
 
 def test_given_hardware_is_judged_and_required_is_still_the_need(cli):
@@ -74,13 +75,15 @@ def test_given_hardware_is_judged_and_required_is_still_the_need(cli):
 def test_one_accelerator_does_not_hold_back_many_coprocessors():
     plan = tls(rate=20_000, cps=20, accelerators=1, coprocessors=4)
     assert (plan.feasible, plan.max_rate) == (True, approx(4 * 10847))
-    assert "idle_cards" in codes(plan)
+    # 20,000 / 13,456 / 0.7 is 2.1 accelerators: 3 and a spare, from the cards that it has.
+    assert (plan.features, [each.to_mode for each in plan.switches]) == ([], ["accelerator"] * 3)
 
 
-def test_too_many_cards_warns_but_can_be_met():
-    plan = tls(rate=25_000, key_bits=4096)  # 12.7 cards of load
-    assert (plan.cards.accelerator.total, plan.feasible, codes(plan)) == (20, True, ["card_limit"])
-    assert codes(tls(rate=25_000, key_bits=4096, machine="z16")) == []
+def test_a_z15_is_taken_to_hold_60_adapters():
+    # One card does 2,222 x 0.883 a second, so within 70% these rates take 59 and 60, and a spare.
+    most, past = (tls(rate=rate, key_bits=4096) for rate in (81_000, 81_200))
+    assert (most.cards.accelerator.total, most.feasible, codes(most)) == (60, True, [])
+    assert (past.cards.accelerator.total, past.feasible, codes(past)) == (61, False, ["card_limit"])
 
 
 def test_tasks_needed_are_enough_and_half_as_many_are_not():
@@ -173,6 +176,7 @@ def test_a_failed_run_leaves_the_output_file_alone(cli, tmp_path):
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
 
 
-def test_every_overloaded_resource_is_named():
-    message = tls(cps=2, accelerators=1).warnings[0].message
-    assert message.endswith("the rate needs 4 CPs and 2 accelerators.")
+def test_the_order_cures_every_overloaded_resource():
+    plan = tls(cps=2, accelerators=1)
+    assert (plan.feasible, codes(plan)) == (False, ["saturated"])
+    assert (plan.orders[0].add.cps, plan.orders[0].add.accelerators) == (2, 2)  # to 4 and 3

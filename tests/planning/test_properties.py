@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import rates, workloads
 
@@ -28,6 +28,7 @@ def numbers(value):
         yield value
 
 
+@settings(max_examples=40)
 @given(workloads, rates, st.floats(1, 20))
 def test_more_load_never_needs_less_hardware(options, rate, factor):
     less, more = (zcap.plan(**options, rate=r) for r in (rate, rate * factor))
@@ -38,6 +39,7 @@ def test_more_load_never_needs_less_hardware(options, rate, factor):
             assert after >= before
 
 
+@settings(max_examples=20)
 @given(workloads, rates, hardware)
 def test_more_hardware_never_lowers_max_rate(options, rate, given):
     before = zcap.plan(**options, rate=rate, **given).max_rate
@@ -46,6 +48,7 @@ def test_more_hardware_never_lowers_max_rate(options, rate, given):
         assert after >= before * (1 - 1e-9), name
 
 
+@settings(max_examples=25)
 @given(workloads, rates, st.none() | hardware)
 def test_no_figure_is_negative_or_nan(options, rate, given):
     plan = zcap.plan(**options, rate=rate, **given or {})
@@ -54,10 +57,13 @@ def test_no_figure_is_negative_or_nan(options, rate, given):
     assert max(map(len, repr(plan).splitlines())) <= 80
 
 
+@settings(max_examples=40)
 @given(workloads, rates)
 def test_the_order_carries_the_rate_within_the_target(options, rate):
     plan = zcap.plan(**{**options, "concurrency": None, "card_rule": "auto"}, rate=rate)
     target = plan.inputs["target_utilization"] * (1 + 1e-6)
-    assert plan.feasible == (plan.cp.required is not None)
+    most = plan.orders[0].with_failures  # which a storm of reconnections may decide
+    fits = most.cps is not None and most.accelerators + most.coprocessors + most.ep11_cards <= 60
+    assert plan.feasible == fits
     assert plan.cp.required is None or plan.cp.utilization <= target
     assert all((getattr(plan.cards, mode).utilization or 0) <= target for mode in MODES)

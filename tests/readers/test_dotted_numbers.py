@@ -1,4 +1,4 @@
-"""12.250 is read as a decimal, but to much of the world it is over twelve thousand."""
+"""To much of the world 12.250 is over twelve thousand. Typed, it is refused; stored, a decimal."""
 
 import pandas as pd
 import pytest
@@ -41,7 +41,6 @@ def test_a_stored_number_was_not_typed():
         ("plan --workload tls --rate +12.250", "+12250"),
         ("plan --workload tls --rate 3M/1.440min", "3M/1440min"),
         ("sweep --workload tls --rate 12.250", "12250"),
-        ("sweep --workload tls --rate 5,12.250 --format json", "12250"),
         ("sweep --workload tls --rate 1.250:3:1 --format csv", "1250"),
         ("compare --workload tls --rate 1.250:3:1", "1250"),
         ("compare --workload tls --rate 5 --vs current_msu=1.250", "1250"),
@@ -49,21 +48,20 @@ def test_a_stored_number_was_not_typed():
 )
 def test_every_command_gives_both_readings(cli, line, grouped):
     run = cli(*line.split())
-    assert run.status == 0
-    assert f"if the dot groups thousands, write {grouped}." in " ".join((run.out + run.err).split())
+    assert (run.status, run.out) == (2, "")
+    assert f" or {grouped}; write one of those." in run.err
 
 
-def test_a_sweep_marks_the_rows_in_doubt():
-    with pytest.warns(UserWarning, match=r"^rate 12\.250 is read as 12\.25; .* write 12250"):
-        frame = zcap.sweep("tls", rate=["12.25", "12.250"], key_bits=[2048, 4096])
-    assert frame.rate.tolist() == [12.25] * 4
-    assert ["dotted_number" in codes for codes in frame.warnings] == [False, False, True, True]
+def test_a_sweep_refuses_the_rows_in_doubt():
+    frame = zcap.sweep("tls", rate=["12.25", "12.250"])
+    assert frame.cp_busy.notna().tolist() == [True, False]
+    assert "could be 12.25 or 12250" in frame.refused[1]
 
 
 def test_a_models_length():
     model = zcap.model("aes-256-gcm")
-    with pytest.warns(UserWarning, match="write 512000"):
-        assert model.ops_per_sec("512.000") == model.ops_per_sec(512)
+    with pytest.raises(zcap.InputError, match="could be 512 or 512000"):
+        model.ops_per_sec("512.000")
 
 
 @pytest.mark.parametrize(

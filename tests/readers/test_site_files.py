@@ -82,7 +82,6 @@ def test_every_mistake_is_reported_at_once_with_its_workload_and_key(cli, write)
         (WEB + "storm_rate = 10\n", "storm_rate is below rate"),
         ('start = "03/04/27"\n' + WEB, "is not a month"),
         ("cps = 500\n" + WEB, "give at most 190"),
-        ('current_msu = 5\nplatform = "linux"\n' + WEB, "IFLs have no MSU"),
         (TWO + WEB, "workload 'web': cpc is missing; give A or B"),
         (TWO + WEB + 'cpc = "C"\n', "cpc 'C' is not a machine"),
         (TWO + "rate = 5\n" + WEB + 'cpc = "A"\n', "machine 'B': rate is not a key of a machine"),
@@ -125,7 +124,7 @@ def assert_read_as_meant(plan):
     web, mq = sorted(plan.workloads, key=lambda workload: workload.name, reverse=True)
     assert (web.workload, web.rate, web.growth) == ("tls", 15_000, 0.125)
     assert (mq.workload, mq.rate, mq.growth) == ("mq-ams", 1_500.5, 0)
-    assert web.inputs["client_auth"] and plan.inputs["target_utilization"] == 0.6
+    assert web.inputs["client_auth"] and plan.machines[0].plan.inputs["target_utilization"] == 0.6
 
 
 @pytest.mark.parametrize(
@@ -225,13 +224,13 @@ def test_the_top_applies_to_the_workloads_that_take_it(write):
     assert plan.warnings[0].message.startswith("bytes has no effect")
 
 
-def test_options_take_the_place_of_the_top_and_are_never_lost(cli, write):
+def test_a_flag_is_a_change_to_every_workload(cli, write):
     path = write("spares = 2\n" + WEB + WEB.replace("web", "api") + "key_bits = 2048\n")
     result = cli("plan", path, "--spares", 0, "--key-bits", 4096, "--format", "json").json
     assert result["cards"]["accelerator"]["spare"] == 0
-    assert [w["inputs"]["key_bits"] for w in result["workloads"]] == [4096, 2048]
-    assert "key_bits set in workload 'api'" in result["warnings"][0]["message"]
-    assert "--rate has no effect" in cli("plan", path, "--rate", 5).err
+    assert [w["inputs"]["key_bits"] for w in result["workloads"]] == [4096, 4096]
+    assert [each.rate for each in zcap.plan(path, rate=5).workloads] == [5, 5]
+    assert "--policy has no effect" in cli("plan", path, "--policy", "privacy").err
     table = write("workload,rate,machine\ntls,5,z15\n", "site.csv")
     assert zcap.plan(table, machine="z17").orders[0].machine == "z17"
     assert len(zcap.plan(table, years=5, growth="5%").growth) == 6
@@ -243,7 +242,6 @@ def test_paths_are_relative_to_the_file_and_safe_from_output(cli, write, tmp_pat
     path = write("baseline = 'rmf\\day.txt'\ncpc = 'PROD'\n" + WEB)
     plan = zcap.plan(path)
     assert plan.cards.accelerator.installed == 2
-    assert "does not name PROD" in plan.warnings[0].message
     run = cli("plan", path, "--output", report)
     assert run.status == 2 and "also an input" in run.err
 
@@ -257,7 +255,7 @@ def test_a_baseline_that_machines_share_must_name_each(write):
 
 def test_a_machine_left_at_the_default_is_remarked_on(write):
     plan = zcap.plan(write("workload,rate,cpc,machine\ntls,5,EAST,z17\ntls,5,ESAT,\n", "site.csv"))
-    assert plan.warnings[0].code == "default_machine"
+    assert plan.guesses == ["ESAT: No machine is named for it, so it is a z15."]
 
 
 def test_the_example_plans_as_written_and_with_every_key_switched_on(cli, write, tmp_path):

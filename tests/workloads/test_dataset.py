@@ -1,12 +1,9 @@
 """Data set encryption. On z14, IBM's two archives added 371 to 374 us for each MB logged."""
 
+import pytest
 from pytest import approx
 
 import zcap
-
-
-def codes(plan):
-    return [warning.code for warning in plan.warnings]
 
 
 def test_one_copy_is_half_and_the_range_runs_from_the_bare_cipher_to_both():
@@ -35,11 +32,8 @@ def test_protected_keys_of_an_operation_say_so_too():
     assert any("needs a coprocessor" in sentence for sentence in plan.assumptions)
 
 
-def test_a_days_volume_is_no_peak():
-    assert [
-        codes(zcap.plan("dataset", bytes_per_sec=f"20TB/{w}")) for w in ("8h", "24h", "day")
-    ] == [
-        [],
-        ["daily_volume"],
-        ["daily_volume"],
-    ]
+@pytest.mark.parametrize(("volume", "times"), [("8TB/8h", 1), ("24TB/24h", 3), ("24TB/day", 3)])
+def test_a_days_volume_is_no_peak(volume, times):
+    plan, peak = (zcap.plan("dataset", bytes_per_sec=each) for each in (volume, "1TB/h"))
+    assert (plan.cp.busy, plan.cp.high) == approx((peak.cp.busy, times * peak.cp.high))
+    assert any("not a peak" in each for each in plan.guesses) == (times > 1)

@@ -3,18 +3,19 @@
 import pytest
 
 import zcap
+from zcap._api.context import Files
+from zcap._api.planning import open_site
 from zcap._catalog.figures import named_rows
-from zcap._planning.request import build_request, parse_options, with_changes
+from zcap._inputs.changes import changed_site
 from zcap._workloads.tls_options import suite
 
 MQ, AMS = {"workload": "mq-channel"}, {"workload": "mq-ams"}
 
 
 def after(options, changes):
-    request = build_request(parse_options({"workload": "tls", "rate": 100, **options}))
-    parsed = parse_options(changes)
-    implied = request.workload.implied(parsed) | request.hardware.implied(parsed)
-    inputs = build_request(with_changes(request.given, implied, parsed)).inputs()
+    site = open_site(None, {"workload": "tls", "rate": 100, **options}, Files())
+    (cpc,) = changed_site(site, changes, Files())[0].cpcs
+    inputs = cpc.inputs_of(cpc.jobs[0]) | cpc.inputs()
     return inputs | ({"cipher": suite(inputs["cipher"])["code"]} if "cipher" in inputs else {})
 
 

@@ -15,10 +15,10 @@ SIGN_US = 1e6 / 540.5  # RSA 2048 on a z17
 PCI = {"z14": 6590, "z15": 7467, "z16": 8237, "z17": 9116}  # LSPR, of each 4-way
 
 
-def demands(name="tls", machine="z17", platform="linux", hypervisor="lpar", **options):
+def demands(name="tls", machine="z17", platform="linux", hypervisor="lpar", smt=1, **options):
     """Return a workload's demands, and how they were derived."""
     engine = "ifl" if platform == "linux" else "cp"
-    costs = Costs(ratings(machine, None, engine), platform, hypervisor=hypervisor)
+    costs = Costs(ratings(machine, None, engine), platform, hypervisor=hypervisor, smt=smt)
     workload = WORKLOADS[name].of({"rate": 1.0, "platform": platform, "engine": engine, **options})
     routing = Routing(frozenset()) if options.get("card_mode") == "none" else Routing()
     return workload.settled(costs).demands(costs, routing), costs.derivation
@@ -96,9 +96,9 @@ def test_without_polling_a_handshake_ends_on_the_hypervisors_tick(hypervisor, ti
 
 def test_cpacfs_time_for_bytes_is_told_apart():
     # Section 3.2.1.1: the bare instruction enciphers long data with AES-256-GCM at about 12.5 GB/s.
-    (_, traffic), _ = demands(machine="z15", bytes_per_sec=1e6, message_size=16384)
+    (_, traffic), _ = demands(machine="z15", smt=1.3, bytes_per_sec=1e6, message_size=16384)
     assert traffic.kinds[0].cpacf_bytes_us == approx(16384 / 12_500, rel=0.1)
-    (_, in_software), _ = demands(cipher="1303", bytes_per_sec=1e6)
+    (_, in_software), _ = demands(cipher="1303", smt=1.3, bytes_per_sec=1e6)
     assert in_software.kinds[0].cpacf_bytes_us == 0
 
 

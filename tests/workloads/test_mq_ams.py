@@ -51,8 +51,7 @@ def test_me_and_crt_pass_100_together():
     assert (cards.rmf.sum_pct, cards.rmf.summary_pct) == (approx(152.4, abs=0.1), 100)
     assert cards.utilization == approx(5000 / 15232 + 20_000 / 132_700, abs=0.002)
     assert (cards.by_throughput, cards.by_rmf, cards.required) == (1, 3, 2)
-    assert "rmf_100" in [warning.code for warning in plan.warnings]
-    assert plan.card_decision.startswith("One accelerator is added, as IBM advises")
+    assert plan.card_decision.startswith("RMF's reading decided")
 
 
 @pytest.mark.parametrize(("rule", "required"), [("auto", 2), ("throughput", 1), ("rmf", 3)])
@@ -128,7 +127,7 @@ def test_too_few_tasks_is_not_a_card_problem(cli):
     run = cli("plan", "--workload", "mq-ams", "--rate", "5000", "--concurrency", "2")
     text = " ".join(run.out.split())
     assert run.status == 1
-    assert "More cards will not help: the rate needs 8 concurrent tasks" in text
+    assert "whatever the hardware; the rate needs at least 8 concurrent tasks" in text
     assert "a request and its reply are two messages" in text
 
 

@@ -5,7 +5,7 @@ from pytest import approx
 
 import zcap
 from zcap._catalog.machines import ratings
-from zcap._planning.request import build_request
+from zcap._inputs.request import build_request
 from zcap._workloads.costs import Costs
 from zcap._workloads.routing import Routing
 
@@ -56,9 +56,10 @@ def test_earlier_machines_follow_the_32k_rows():
 
 
 def test_it_defaults_to_tls_13_and_gives_plain_demands():
-    request = build_request({"workload": "mq-channel", "rate": 64.0, "machine": "z16"})
+    given = {"workload": "mq-channel", "rate": 64.0, "machine": "z16"}
+    request = build_request(given)
     assert (request.workload.protocol, request.workload.cipher) == ("1.3", "TLS_AES_256_GCM_SHA384")
-    given = {**request.given, "cipher": "TLS_RSA_WITH_AES_256_CBC_SHA256", "key_reset": 2**16}
+    given |= {"cipher": "TLS_RSA_WITH_AES_256_CBC_SHA256", "key_reset": 2**16}
     messages, resets = build_request(given).workload.demands(
         Costs(ratings("z16"), "zos"), Routing()
     )

@@ -1,6 +1,5 @@
 """Options: one declaration, for the command line, Python and files."""
 
-import inspect
 import pydoc
 
 import numpy as np
@@ -9,8 +8,8 @@ import pytest
 from places import ROOT
 
 import zcap
-from zcap._api.keywords import PlanOptions
 from zcap._errors import Message, with_keys
+from zcap._inputs import keys
 from zcap._inputs.keys import option_names
 from zcap._workloads import WORKLOADS
 
@@ -36,9 +35,7 @@ def test_two_workloads_give_one_name_different_meanings(tmp_path):
         zcap.plan(site)
 
 
-def test_help_and_editors_show_every_option():
-    site_only = ["years", "start", "failure_target", "growth", "current_growth"]
-    assert sorted(inspect.get_annotations(PlanOptions)) == sorted([*option_names()[1:], *site_only])
+def test_help_shows_every_option():
     text = pydoc.render_doc(zcap.plan)
     assert all(f" {name}: " in text for name in option_names()[1:])
 
@@ -50,27 +47,23 @@ def test_a_message_is_worded_at_the_edge_and_leaves_a_users_text_alone():
 
 
 @pytest.mark.parametrize(
-    ("name", "typed", "value", "meant"),
+    ("name", "typed", "readings"),
     [
-        ("rate", "12.250", 12.25, "12250"),
-        ("rate", "15.000/s", 15, "15000/s"),
-        ("current_msu", "1.250", 1.25, "1250"),
-        ("payload", "16.000", 16, "16000"),
-        ("rate", "0.125", 0.125, None),
-        ("rate", "12.25", 12.25, None),
+        ("rate", "12.250", "12.25 or 12250"),
+        ("rate", "15.000/s", "15/s or 15000/s"),
+        ("current_msu", "1.250", "1.25 or 1250"),
+        ("payload", "16.000", "16 or 16000"),
     ],
 )
-def test_a_dot_that_may_group_thousands_is_a_decimal_with_a_warning(name, typed, value, meant):
-    plan = zcap.plan("tls", **{"rate": 1, name: typed})
-    doubts = [warning.message for warning in plan.warnings if warning.code == "dotted_number"]
-    assert plan.inputs[name] == value
-    assert [meant in doubt for doubt in doubts] == [True] * bool(meant)
+def test_a_dot_that_may_group_thousands_is_refused(name, typed, readings):
+    with pytest.raises(zcap.InputError, match=f"^{name}: .* could be {readings};"):
+        zcap.plan("tls", **{"rate": 1, name: typed})
 
 
-@pytest.mark.parametrize("command", [["plan"], ["compare", "--vs", "fips=on"]])
-def test_that_warning_is_said_beside_csv_too(cli, command):
-    done = cli(*command, "--workload", "tls", "--rate", "12.250", "--format", "csv")
-    assert done.err.count("12250") == 1
+@pytest.mark.parametrize("rate", ["0.125", "12.25", 12.125])
+def test_a_dot_that_cannot_group_thousands_is_a_decimal(rate):
+    plan = zcap.plan("tls", rate=rate)
+    assert (plan.rate, plan.warnings) == (float(rate), [])
 
 
 @pytest.mark.parametrize("value", [pd.Series([1, 2]), np.array([1]), pd.NA, 10**5000], ids=type)
@@ -85,10 +78,13 @@ def test_a_rate_over_a_window(typed, per_sec):
     assert zcap.plan("tls", rate=typed).rate == pytest.approx(per_sec)
 
 
-def test_the_workload_in_the_docs_plans(monkeypatch):
+def test_the_workload_in_the_docs_plans(monkeypatch, request):
     text = (ROOT / "docs" / "development.md").read_text(encoding="utf-8")
     names = {}
     exec(text.split("```python")[1].split("```")[0], names)
     monkeypatch.setitem(WORKLOADS, "tokens", names["Tokens"])
+    for remembered in (keys._declaring, keys.option_names, keys.owners):
+        remembered.cache_clear()
+        request.addfinalizer(remembered.cache_clear)
     plan = zcap.plan("tokens", rate=12_104, signers=2)  # one card signs 12,104 a second
     assert (plan.cards.coprocessor.load, plan.cp.us_per_unit) == pytest.approx((2, 30))

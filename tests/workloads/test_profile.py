@@ -1,14 +1,16 @@
 """Plans from the user's measurements and baseline. Every figure in these files is made up."""
 
+import math
+
 import pytest
 from places import EXAMPLES
 from pytest import approx
 
 import zcap
 from zcap._inputs.baseline import Baseline, ModeBaseline
-from zcap._planning.planner import plan_request
-from zcap._planning.request import build_request
-from zcap._planning.routings import Context
+from zcap._inputs.site import UNNAMED, Cpc, Job, Site
+from zcap._inputs.site_options import SiteOptions
+from zcap._results.plan import Plan
 
 HEADER = "operation,bytes,ops_per_sec,jobs,cards,device,machine,platform,cpu_us,flags,key_bits\n"
 
@@ -153,13 +155,18 @@ def test_a_cipher_measured_under_linux_is_an_assumption_on_zos(profile):
 
 
 def on_baseline(rate, **modes):
-    context = Context(baseline=Baseline(modes, "made-up.txt"))
-    return plan_request(build_request({"workload": "tls", "rate": rate}), context)
+    job = Job({"name": "tls", "workload": "tls", "rate": rate, "card_mode": "accelerator"})
+    cpc = Cpc(UNNAMED, {}, [job], baseline=Baseline(modes, "made-up.txt"))
+    return Plan(Site([cpc], SiteOptions.of({})))
 
 
 def cards(numbers, load, idle=(), **util_pct):
-    timers = {name.replace("_", "-"): pct for name, pct in util_pct.items()}
-    return ModeBaseline(numbers, idle, load, load, load, "measured", None, timers)
+    """A timer at u% stands for -ln(1 - u) requests on its card."""
+    requests = {
+        name.replace("_", "-"): -sum(math.log(1 - pct / 100) for pct in each)
+        for name, each in util_pct.items()
+    }
+    return ModeBaseline(numbers, idle, (load, load, load), "measured", None, requests)
 
 
 def test_a_baseline_adds_to_the_load_and_an_idle_card_is_switched_first():
@@ -180,23 +187,25 @@ def test_a_baseline_adds_to_the_load_and_an_idle_card_is_switched_first():
 def test_an_idle_card_that_is_the_spare_stays():
     plan = on_baseline(13456.0, coprocessor=cards((2, 3), 0.2, idle=(3,), total=(20, 0)))
     assert (plan.switches, plan.cards.accelerator.add, plan.cards.coprocessor.add) == ([], 3, 0)
-    assert plan.assumptions[0].startswith("Switching idle coprocessor 3 to accelerator mode would")
 
 
 def test_todays_timers_read_as_measured_and_call_for_one_more_accelerator():
     plan = on_baseline(1e-6, accelerator=cards((0,), 0.4, me_2048=(73.8,), crt_2048=(78.9,)))
     assert (plan.cards.accelerator.by_throughput, plan.cards.accelerator.required) == (1, 2)
-    assert "would sum to 153%" in plan.card_decision
+    # Over two cards the timers read 1 - sqrt(0.262) and 1 - sqrt(0.211), which still pass 100.
+    assert plan.cards.accelerator.rmf.sum_pct == approx(48.8 + 54.1, abs=0.1)
 
 
-def test_cards_that_today_already_lacks_are_told_apart():
+def test_the_order_holds_the_cards_that_today_already_lacks():
     plan = on_baseline(100.0, coprocessor=cards((0,), 0.9, total=(90,)))
-    assert (plan.cards.coprocessor.add, codes(plan)) == (2, ["existing_shortfall"])
+    # 0.9 / 0.7 needs 2, and a spare.
+    assert (plan.cards.coprocessor.load_before, plan.cards.coprocessor.add) == (0.9, 2)
 
 
 def test_older_installed_cards_are_pointed_out(tmp_path):
     report = (EXAMPLES / "rmf-report.txt").read_text("utf-8")
     path = tmp_path / "older.txt"
     path.write_text(report.replace("CEX7A", "CEX5A"), "utf-8")
-    warnings = zcap.plan("tls", rate=100, baseline=path).warnings
-    assert any("installed CEX5A cards are older" in warning.message for warning in warnings)
+    plan = zcap.plan("tls", rate=100, baseline=path)
+    assert plan.cards.accelerator.basis == "assumed"
+    assert any("installed accelerators are older" in each for each in plan.assumptions)

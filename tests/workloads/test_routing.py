@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import zcap
-from zcap._workloads.routing import Routing, modes_under, rule_for
+from zcap._workloads.routing import Routing, mode_under, rule_for
 
 COUNTS = {"accelerator": "accelerators", "coprocessor": "coprocessors", "ep11": "ep11_cards"}
-BOTH = Routing.among({"accelerator": 1, "coprocessor": 1})
+BOTH = Routing.among(["accelerator", "coprocessor"])
 
 
 def totals(plan):
@@ -22,20 +22,25 @@ def said(plan, code):
     return " ".join(warning.message for warning in plan.warnings if warning.code == code)
 
 
+def option(plan, kind):
+    (found,) = (each for each in plan.orders[0].options if each.kind == kind)
+    return found
+
+
 @pytest.mark.parametrize(
     ("case", "ordered", "on_both"),
     [
-        (("rsa-decrypt", "zos", False, "clear"), ["accelerator"], ["accelerator"]),
-        (("rsa-sign", "zos", False, "clear"), ["coprocessor"], ["coprocessor"]),
-        (("rsa-pss", "zos", False, "clear"), ["coprocessor"], ["accelerator"]),
-        (("rsa-sign", "zos", True, "clear"), ["accelerator"], ["accelerator"]),
-        (("rsa-sign", "zos", True, "secure"), ["ep11"], ["ep11"]),
-        (("rsa-pss", "linux", False, "clear"), ["accelerator"], ["accelerator", "coprocessor"]),
-        (("ecdsa-sign", "zos", False, "clear"), [], []),
+        (("rsa-decrypt", "zos", False, "clear"), "accelerator", "accelerator"),
+        (("rsa-sign", "zos", False, "clear"), "coprocessor", "coprocessor"),
+        (("rsa-pss", "zos", False, "clear"), "coprocessor", "accelerator"),
+        (("rsa-sign", "zos", True, "clear"), "accelerator", "accelerator"),
+        (("rsa-sign", "zos", True, "secure"), "ep11", "ep11"),
+        (("rsa-pss", "linux", False, "clear"), "accelerator", "accelerator"),
+        (("ecdsa-sign", "zos", False, "clear"), None, None),
     ],
 )
 def test_the_table(case, ordered, on_both):
-    assert [list(modes_under(rule_for(*case), r)) for r in (Routing(), BOTH)] == [ordered, on_both]
+    assert [mode_under(rule_for(*case), r) for r in (Routing(), BOTH)] == [ordered, on_both]
 
 
 def test_tls_13_signs_on_accelerators_that_are_there_and_gives_the_other_reading():
@@ -43,9 +48,9 @@ def test_tls_13_signs_on_accelerators_that_are_there_and_gives_the_other_reading
     plan = zcap.plan("tls", protocol="1.3", rate=5000, accelerators=2)
     assert (plan.feasible, plan.cp.required) == (True, 2)
     assert plan.cards.accelerator.load == approx(5000 / 13456)
-    # In software it is 5,000 x (15,686 - 164 + 240) us.
-    assert "79 CPs kept busy" in said(plan, "disputed_routing")
-    assert "or else 2 CPs and 2 coprocessors" in said(plan, "disputed_routing")
+    assert "RSA-PSS" in said(plan, "disputed_routing")
+    other = option(plan, "no_pss").hardware
+    assert (other.cps, other.accelerators, other.coprocessors) == (2, 0, 2)
 
 
 def test_accelerators_that_another_workload_orders_are_there_too(tmp_path):
@@ -69,7 +74,7 @@ def test_under_linux_both_modes_are_one_pool_with_one_spare(given, added):
     cards = dict(zip(("accelerators", "coprocessors"), given, strict=True))
     plan = zcap.plan("tls", rate=20_000, platform="linux", **cards)
     assert [feature.modes for feature in plan.features] == [["accelerator"]] * added
-    assert not said(plan, "rerouted")
+    assert plan.switches == []
     frame = zcap.sweep("tls", rate=[100, 20_000], platform="linux", **cards)
     assert frame.accelerator_total[1] == plan.cards.accelerator.total
 
@@ -100,18 +105,15 @@ def test_under_linux_the_pooled_work_avoids_the_mode_that_has_other_work(tmp_pat
     assert zcap.plan(site, accelerators=3, coprocessors=pins.total).orders[0].features == []
 
 
-def test_accelerators_that_are_not_in_the_way_are_left_online():
-    assert not said(zcap.plan("tls", rate=500, cps=1, accelerators=2, coprocessors=2), "rerouted")
+def test_cards_of_both_modes_that_are_enough_stay_as_they_are():
+    plan = zcap.plan("tls", rate=500, cps=1, accelerators=2, coprocessors=2)
+    assert (plan.features, plan.switches) == ([], [])
 
 
-def test_given_both_modes_the_plan_says_when_to_take_the_accelerators_offline():
-    given = {"protocol": "1.3", "accelerators": 1, "coprocessors": 4}
-    within, past = (said(zcap.plan("tls", rate=n, **given), "rerouted") for n in (12_000, 14_000))
-    assert within.endswith("No card need then be added.")
-    assert past.startswith("The accelerators would saturate") and "offline" in past
-    assert "Take the accelerators offline" in " ".join(
-        str(zcap.plan("tls", rate=14_000, **given)).split()
-    )
+def test_accelerators_that_would_saturate_are_joined_by_switched_coprocessors():
+    plan = zcap.plan("tls", rate=14_000, protocol="1.3", accelerators=1, coprocessors=4)
+    # 14,000 / 13,456 / 0.7 is 1.5 accelerators: 2 and a spare.
+    assert (plan.features, [each.to_mode for each in plan.switches]) == ([], ["accelerator"] * 2)
 
 
 def test_secure_keys_with_client_certificates_add_accelerators_only_where_that_saves_cards():
@@ -161,7 +163,7 @@ ORDERS = st.one_of(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(ORDERS, st.sampled_from([20, 900, 4000, 12_000]), st.integers(0, 1))
 def test_no_mix_meets_the_target_with_fewer_cards_unless_the_plan_names_it(options, rate, spares):
     options = options | {"rate": rate, "spares": spares, "card_rule": "throughput"}

@@ -105,18 +105,20 @@ def test_routing(options, modes):
     assert [mode for mode in cards if cards[mode]["load"]] == modes
 
 
-@pytest.mark.parametrize(
-    ("options", "fix"),
-    [
-        ({"key_exchange": "ecdhe", "card_mode": "accelerator"}, "--card-mode coprocessor"),
-        ({"key_exchange": "ecdhe", "accelerators": 2}, "--card-mode coprocessor"),
-        ({"key_exchange": "ecdhe", "fips": True, "coprocessors": 2}, "--card-mode accelerator"),
-    ],
-)
-def test_wrong_card_mode_costs_software_rsa_and_names_the_fix(options, fix):
-    plan = tls(rate=100, **options)
+def test_wrong_card_mode_costs_software_rsa_and_names_the_fix():
+    plan = tls(rate=100, key_exchange="ecdhe", card_mode="accelerator")
     assert plan.cp.us_per_unit == approx(SOFTWARE_US + 0.26 * FULL_US)
-    assert fix in plan.warnings[codes(plan).index("wrong_card_mode")].message
+    assert "--card-mode coprocessor" in plan.warnings[codes(plan).index("wrong_card_mode")].message
+
+
+@pytest.mark.parametrize(
+    ("options", "mode"),
+    [({"accelerators": 2}, "coprocessor"), ({"fips": True, "coprocessors": 2}, "accelerator")],
+)
+def test_given_cards_of_the_wrong_mode_are_switched(options, mode):
+    plan = tls(rate=100, key_exchange="ecdhe", **options)
+    assert plan.cp.us_per_unit == approx(1.26 * FULL_US)
+    assert (plan.features, [each.to_mode for each in plan.switches]) == ([], [mode] * 2)
 
 
 def test_other_key_sizes_keep_the_handshakes_share_of_the_bare_rate():
@@ -150,7 +152,8 @@ def test_linux_borrows_the_cp_cost_and_has_no_msu():
     plan = tls(platform="linux", capacity="4xx")
     assert (plan.cp.engine, plan.cp.required, plan.basis) == ("ifl", 4, "assumed")
     assert (plan.cp.model, plan.cp.msu_used, plan.cp.msu_rated) == (None, None, None)
-    assert codes(plan) == ["linux_assumed", "ifl_full_speed"]
+    assert codes(plan) == ["linux_assumed"]
+    assert "IFLs run at full speed, so --capacity has no effect." in plan.assumptions
     assert tls(platform="linux", engine="cp").cp.msu_rated == 914
 
 

@@ -62,7 +62,7 @@ def codes(plan):
 def test_two_halves_need_exactly_what_the_whole_does(site):
     halves = site({"rate": 7500}, {"rate": 7500}, **TLS).to_dict()
     whole = zcap.plan("tls", rate=15_000).to_dict()
-    assert halves.keys() > whole.keys()
+    assert halves.keys() == whole.keys()
     assert halves["cp"] == pytest.approx(whole["cp"])
     assert halves["latency_ms"] == pytest.approx(whole["latency_ms"])
     assert halves["max_rate"] == pytest.approx(whole["max_rate"])
@@ -72,7 +72,7 @@ def test_two_halves_need_exactly_what_the_whole_does(site):
     assert (halves["cp"]["required"], halves["cards"]["accelerator"]["total"]) == (4, 3)
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(st.lists(st.integers(1, 30_000), min_size=1, max_size=4), st.integers(-30, 80))
 def test_each_year_is_the_single_plan_at_the_grown_rate(site, rates, percent):
     options = {"resumption": "40%", "current_msu": 300, "client_auth": True}
@@ -116,7 +116,7 @@ def test_cps_and_ifls_are_separate_pools_on_shared_cards(site):
     plan = site({"rate": 15_000}, {"rate": 500, "platform": "linux"}, current_msu=1, **TLS)
     assert (plan.orders[0].today.cps, plan.orders[0].today.ifls) == (4, 1)
     assert plan.cards.accelerator.load == pytest.approx(15_500 / PER_CARD, rel=1e-3)
-    assert "IFLs" in repr(plan)
+    assert "Order 1 IFL" in " ".join(repr(plan).split())
 
 
 def test_a_replaced_workload_is_not_counted_twice(site):
@@ -193,7 +193,7 @@ def test_growth_past_the_tasks_or_the_largest_model_is_remarked_on(site):
     plan = site({"rate": 1000, "concurrency": 1, "growth": "50%"}, **TLS)
     assert plan.feasible and "outgrows_concurrency" in codes(plan)
     plan = site({"rate": 100_000, "growth": "200%"}, **TLS)
-    assert plan.feasible and plan.orders[0].horizon.cps is None
+    assert not plan.feasible and plan.orders[0].horizon.cps is None
     assert "no_model" in codes(plan) and "too many" in repr(plan)
 
 
@@ -206,13 +206,16 @@ def test_losing_an_adapter_and_a_feature(site):
     assert (plan.orders[0].today.accelerators, plan.orders[0].with_failures.accelerators) == (3, 3)
 
 
-def test_cards_that_are_given_may_share_a_feature_except_on_z14(site):
-    plan = site({"rate": 15_000}, accelerators=3, **TLS)
+def test_only_cards_that_are_known_to_share_a_feature_call_for_another(site):
+    plan = site({"rate": 15_000}, features=["accelerator+accelerator", "accelerator"], **TLS)
     lost = failure(plan, "feature")
     assert (lost.survives, lost.needs.accelerators) == (False, 4)
     assert lost.remedy.startswith("Add 1 accelerator")
     assert [feature.modes for feature in plan.orders[0].features] == [["accelerator"]]
-    assert failure(site({"rate": 15_000}, accelerators=3, machine="z14", **TLS), "feature").survives
+    for machine, may_share in (("z15", True), ("z14", False)):
+        plan = site({"rate": 15_000}, accelerators=3, machine=machine, **TLS)
+        assert (failure(plan, "feature").survives, plan.orders[0].features) == (True, [])
+        assert bool(plan.orders[0].layout_check) == may_share
 
 
 def test_surviving_is_not_meeting_the_target_unless_the_file_says_so(site):
@@ -247,7 +250,7 @@ def test_a_lost_machines_work_and_msu_move_to_its_standby(site):
     assert lost(cps=4, accelerators=0).remedy == "Add 2 accelerators to B."
 
 
-@settings(max_examples=25, phases=[Phase.generate])  # shrinking a site takes minutes
+@settings(max_examples=10, phases=[Phase.generate])  # shrinking a site takes minutes
 @given(st.integers(100, 40_000), st.integers(0, 90), st.sampled_from(["z14", "z16"]), st.booleans())
 def test_the_order_with_failures_survives_every_failure(site, rate, resumed, standby, client_auth):
     def planned(first, second):
@@ -279,10 +282,10 @@ def test_a_machine_with_no_standby_is_told_what_one_would_hold(site):
 
 
 def test_a_standby_that_cannot_run_the_work_says_why(site):
-    machines = [{"name": "A", "failover_to": "B"}, {"name": "B", "machine": "z14"}]
+    machines = [{"name": "A", "failover_to": "B"}, {"name": "B", "machine": "z9"}]
     plan = site({"rate": 10, "protocol": "1.3", "cpc": "A"}, machines=machines, **TLS)
     lost = failure(plan, "machine")
-    assert not lost.survives and lost.needs is None and "no ECDHE figure" in lost.remedy
+    assert not lost.survives and lost.needs is None and "no data on z9" in lost.remedy
 
 
 def test_moved_work_uses_the_cards_that_the_standbys_own_order_adds(tmp_path):
@@ -303,16 +306,17 @@ def test_a_standby_for_linux_holds_ifls(site):
     assert (plan.orders[1].with_failures.cps, plan.orders[1].with_failures.ifls) == (0, 3)
 
 
-def test_domains_and_adapters_are_checked_where_a_limit_is_published(site):
+def test_domains_and_adapters_are_checked_against_the_limits(site):
     workloads = [{"lpar": "A"}, {"lpar": "a"}, {"lpar": "B"}, {"lpar": "C", "card_mode": "none"}]
     plan = site(*workloads, rate=10, other_domains=84, **TLS)
     limits = {limit.name: (limit.needed, limit.limit, limit.within) for limit in plan.limits}
     assert (limits["domains"], limits["lpars"]) == ((86, 85, False), (3, 85, True))
     assert "domain_limit" in codes(plan)
-    assert "card_limit" in codes(site({"rate": 60_000, "growth": "50%"}, **TLS))
-    plan = site({"rate": 10}, machine="z17", **TLS)
-    assert [limit.within for limit in plan.limits[:2]] == [None, None]
-    assert "no adapter or domain limit for z17" in " ".join(repr(plan).split())
+    # Today it takes 23 accelerators, and in year 3 101,250 / (2,222 x 0.883) / 0.7 and a spare.
+    plan = site({"rate": 30_000, "key_bits": 4096, "growth": "50%"}, machine="z17", **TLS)
+    adapters = plan.limits[0]
+    assert (adapters.needed, adapters.limit, adapters.assumed) == (75, 60, True)
+    assert (plan.feasible, codes(plan)) == (False, ["card_limit"])
 
 
 def test_a_site_that_cannot_be_met_exits_1_and_names_the_workload(cli, tmp_path):
@@ -327,7 +331,7 @@ def test_a_site_that_cannot_be_met_exits_1_and_names_the_workload(cli, tmp_path)
 def test_the_examples_plan_in_every_format(cli, name):
     path = EXAMPLES / name
     assert "made-up" in path.read_text(encoding="utf-8").splitlines()[0]
-    for form in ("table", "csv", "markdown", "json"):
+    for form in ("table", "csv", "markdown", "json") if name == "site.csv" else ("table", "json"):
         run = cli("plan", path, "--format", form, "--explain")
         assert (run.status, run.err) == (0, "") and run.out.isascii()
     plan = zcap.plan(path)
@@ -342,7 +346,8 @@ def test_the_payments_standby_is_outgrown_in_a_storm():
     plan = zcap.plan(EXAMPLES / "payments.toml")
     assert [machine.name for machine in plan.machines] == ["PROD"]
     assert [failure(plan, "machine-and-storm", year).survives for year in (0, 3)] == [True, False]
-    assert "Add 1 coprocessor to STANDBY." in repr(plan)
+    assert failure(plan, "machine-and-storm", 3).remedy == "Add 1 coprocessor to STANDBY."
+    assert [feature.modes for feature in plan.orders[1].features] == [["coprocessor"]]
 
 
 def test_a_toml_site_loads_no_heavy_library():

@@ -34,12 +34,12 @@ def test_a_failure_takes_as_long_as_a_plan_on_what_is_left(tmp_path):
 def test_overloaded_cards_have_no_time_until_the_order_adds_to_them(tmp_path):
     plan = site(tmp_path, "cps = 6\naccelerators = 2")  # one card does 13,456 of the 16,000
     assert (time(plan, "adapter").p95_ms, time(plan, "adapter").within_goal) == (None, None)
-    # The two may share a feature, so the order makes them four.
+    # The order adds a spare.
     cases = {case.case: time.p95_ms for case in plan.with_order for time in case.times}
-    for case, left in {"none": 4, "adapter": 3, "feature": 2}.items():
+    for case, left in {"none": 3, "adapter": 2, "feature": 2}.items():
         assert cases[case] == approx(zcap.plan(**WEB, cps=6, accelerators=left).latency_ms.p95)
-    assert "no end" not in repr(plan) and "NO" not in repr(plan).partition("Failures")[2]
-    assert "no end" in repr(site(tmp_path, "app_cpu_us = 20000"))  # 400 CPs' worth
+    hopeless = site(tmp_path, "app_cpu_us = 20000")  # 400 CPs' worth
+    assert {time.p95_ms for case in hopeless.with_order for time in case.times} == {None}
 
 
 def test_a_standby_survives_on_its_order_though_a_new_mode_draws_the_work(tmp_path):

@@ -65,19 +65,23 @@ def test_lszcrypt_gives_the_cards_and_no_load(cli, tmp_path):
     result = analyzed(LSZCRYPT)
     cards = [values(card, "card type peak_pct peak_rate") for card in result["cards"]]
     assert cards == [(0, "CEX8A", None, None), (10, "CEX8C", None, None)]
-    assert "load on accelerator 0 is unknown" in messages(result["advice"])
+    assert "only list accelerator 0, so how full it is stays unknown" in messages(result["advice"])
     assert "z/OS" not in repr(with_files(zcap.analyze, LSZCRYPT))
     assert with_files(load_baseline, LSZCRYPT).modes["coprocessor"].cards == (10,)
     (tmp_path / "cards.txt").write_text(LSZCRYPT, encoding="utf-8")
     assert cli("analyze", tmp_path / "cards.txt", "--output", tmp_path / "a.html").status == 0
 
 
-def test_a_plan_counts_lszcrypts_cards_and_orders_nothing_for_their_unknown_load(tmp_path):
-    (tmp_path / "cards.txt").write_text(LSZCRYPT, encoding="utf-8")
+@pytest.mark.parametrize("listed", [1, 4])
+def test_lszcrypts_cards_have_no_room_and_nothing_is_ordered_for_their_own_load(tmp_path, listed):
+    card = next(line for line in LSZCRYPT.splitlines(keepends=True) if "CEX8A" in line)
+    more = "".join(f"1{number}{card[2:]}" for number in range(1, listed))
+    (tmp_path / "cards.txt").write_text(LSZCRYPT + more, encoding="utf-8")
     plan = zcap.plan("tls", rate=15_000, baseline=tmp_path / "cards.txt")
-    assert "Today's load on the accelerators is unknown" in messages(plan.to_dict()["warnings"])
-    # 3 with the spare, less the one that is listed
-    assert [feature.modes for feature in plan.features] == [["accelerator"]] * 2
+    assert any("taken to have no room" in guess for guess in plan.guesses)
+    # The new work takes 15,000 / 13,456 / 0.7 accelerators, and shares the spare.
+    assert (plan.cards.accelerator.installed, plan.cards.accelerator.add) == (listed, 2)
+    assert plan.cards.coprocessor.add == 0
 
 
 def test_a_card_that_is_not_online_is_left_out():
