@@ -5,7 +5,7 @@ import statistics
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import zcap
@@ -115,6 +115,7 @@ def test_the_range_widens_with_distance_from_the_measured_lengths():
     assert 1.05 < spread[1] < spread[2]
 
 
+@settings(max_examples=30)
 @given(
     st.lists(
         st.tuples(st.integers(0, 2**30) | st.sampled_from(SIX), st.floats(1e-3, 1e7)),

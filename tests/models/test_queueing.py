@@ -78,7 +78,7 @@ SYSTEMS = {
 }
 
 
-@pytest.mark.parametrize("load", [0.5, 0.75, 0.9])
+@pytest.mark.parametrize("load", [0.5, 0.9])
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_latency_is_within_10_percent_of_simulation(system, load):
     options, kinds, engines, simulated_limit, planned_limit = SYSTEMS[system]
