@@ -194,7 +194,7 @@ def test_growth_past_the_tasks_or_the_largest_model_is_remarked_on(site):
     assert plan.feasible and "outgrows_concurrency" in codes(plan)
     plan = site({"rate": 100_000, "growth": "200%"}, **TLS)
     assert not plan.feasible and plan.orders[0].horizon.cps is None
-    assert "no_model" in codes(plan) and "too many" in repr(plan)
+    assert "no_model" in codes(plan) and repr(plan).startswith("CANNOT BE MET")
 
 
 def test_losing_an_adapter_and_a_feature(site):
