@@ -33,14 +33,14 @@ def test_identical_cpc_figures_are_one_machine():
 
 def test_rates_that_are_only_close_are_one_machine_by_assumption():
     both = coprocessors(60, lpar_part=0.4), coprocessors(61.2, system="PRD2", lpar_part=0.4)
-    assert "one machine, as their rates are close" in messages(analyzed(*both)["warnings"])
+    assert "one machine, as their cards or rates are alike" in messages(analyzed(*both)["warnings"])
 
 
 def test_lpar_rows_count_for_a_time_with_no_cpc_row():
     result = analyzed(coprocessors(0), monitor("2025-03-03T14:00:00", 5000))
     assert values(result["cards"][0], "intervals peak_rate idle") == (2, 5000, False)
     assert "no utilization at its peak" in messages(result["advice"])
-    assert "part of the time" in messages(result["warnings"], "lpar_only")
+    assert "some intervals hold only" in messages(result["warnings"], "partial_records")
 
 
 def test_lpar_rows_within_a_cpc_rows_interval_do_not_count():
@@ -53,7 +53,6 @@ def test_the_mean_counts_overlapping_time_once():
     later = coprocessors(20, start=TEN + 2 * QUARTER, minutes=30)
     result = analyzed(coprocessors(80, minutes=30), *quarters, later)
     assert result["cards"][0]["mean_pct"] == 50
-    assert messages(result["warnings"], "overlapping_intervals")
 
 
 def test_a_days_mean_is_no_peak():
@@ -64,7 +63,7 @@ def test_a_days_mean_is_no_peak():
 
 def test_a_card_that_is_missing_at_the_end():
     result = analyzed(coprocessors(30, 30) + coprocessors(60, start=TEN + QUARTER))
-    assert "card 1 of PRD1" in messages(result["warnings"], "missing_at_end")
+    assert "card 1 of PRD1" in messages(result["warnings"], "partial_records")
 
 
 def test_advice_quotes_the_summary_that_rmf_printed():

@@ -125,7 +125,7 @@ def test_an_hour_that_comes_twice_keeps_the_busier_figures():
     result = analyzed(coprocessors(20, start=night) + coprocessors(60, start=night))
     assert (result["cards"][0]["peak_pct"], result["warnings"]) == (60, [])
     by_day = analyzed(coprocessors(20) + coprocessors(60))
-    assert "two machines have one name" in messages(by_day["warnings"], "conflicting_repeats")
+    assert "two machines have one name" in messages(by_day["warnings"], "counted_once")
 
 
 def test_imbalance():
@@ -218,7 +218,7 @@ def test_a_card_missing_from_an_interval_is_pointed_out():
     later = report("PRD1", TEN + QUARTER, dict(list(CARDS.items())[:-1]))
     result = analyzed(REPORT + later)
     assert pick(result["cards"], card=5)["mean_pct"] == 40
-    assert "card 5 of PRD1" in messages(result["warnings"], "missing_intervals")
+    assert "card 5 of PRD1" in messages(result["warnings"], "partial_records")
 
 
 def test_the_example_is_what_its_script_writes():

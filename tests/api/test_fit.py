@@ -96,7 +96,7 @@ def test_a_fit_serves_as_a_profile(file):
 def test_rows_that_look_like_different_tests_are_pointed_out(file):
     data = zcap.fit(file(f"{HEADER},devise\n{line(',a')}{line(',b', 40)}")).to_dict()
     assert codes(data)[:2] == ["unknown_column", "repeats_differ"]
-    assert "differ in devise" in data["warnings"][1]["message"]
+    assert "averaged as repeats" in data["warnings"][1]["message"]
 
 
 def test_repeats_are_shown_as_one_point(cli, file):
@@ -122,7 +122,7 @@ def test_failed_rows_are_left_out_and_swamped_ones_do_not_steer(cli, file):
     assert model["setup_us"] == pytest.approx(20)
     assert model["set_aside"] == [{"bytes": 16, "measured": 9e6, "flags": ["floor", "swamped"]}]
     assert [row["section"] for row in data["left_out"]] == ["row 7", "row 8", "row 9"]
-    assert {"swamped", "floor"} <= set(codes(data))
+    assert "floor" in codes(data)
     out = cli("fit", path).out
     assert "swamped, not used" in out
     assert "m.csv, row 7 (sha3-256): unsupported: no hardware for it" in out
@@ -236,7 +236,7 @@ def test_what_cannot_be_fitted_raises_input_error(data):
 
 def test_options_fill_only_what_is_empty(file):
     path = file("operation,ops_per_sec,device,machine\na,5,cex7c,z15\nb,5,,\n")
-    assert {"no_device", "no_machine"} <= set(codes(zcap.fit(path).to_dict()))
+    assert codes(zcap.fit(path).to_dict()).count("profile_context") == 2  # device and machine
     data = zcap.fit(path, device="cex8c", machine="z16").to_dict()
     found = [(model["device"], model["machine"]) for model in data["models"]]
     assert (found, data["warnings"]) == ([("cex7c", "z15"), ("cex8c", "z16")], [])
@@ -294,7 +294,7 @@ def test_reading_a_table_loads_neither_pandas_nor_pydantic():
 def test_rows_from_mixed_card_types_are_pointed_out(tmp_path):
     path = tmp_path / "made-up.csv"
     path.write_text("operation,ops_per_sec,device\nrsa-2048-crt,9000,cex8a+cex8c\n", "utf-8")
-    assert "mixed_cards" in [warning["code"] for warning in zcap.fit(path).to_dict()["warnings"]]
+    assert "profile_unused" in [warning["code"] for warning in zcap.fit(path).to_dict()["warnings"]]
 
 
 def test_a_table_of_megabytes_a_second():

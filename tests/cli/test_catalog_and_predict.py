@@ -104,7 +104,7 @@ def test_a_profile_comes_first_and_the_catalog_second(cli, made_up_profile):
     assert own["from_profile"]
     assert own["predictions"][0]["time_us"] == pytest.approx(4)  # 1 us + 1 ns a byte
     borrowed = cli("predict", "tdes-cbc", *options).json
-    assert (borrowed["from_profile"], borrowed["warnings"][0]["code"]) == (False, "not_in_profile")
+    assert (borrowed["from_profile"], borrowed["warnings"][0]["code"]) == (False, "profile_unused")
     assert zcap.model("aes-256-gcm", profile=made_up_profile).setup_us == pytest.approx(1)
 
 
@@ -149,4 +149,4 @@ def test_doubtful_rows_do_not_answer(cli, tmp_path):
     table.write_text("operation,bytes,ops_per_sec,flags\nsha-512,64,10,swamped\n", encoding="utf-8")
     result = cli("predict", "sha-512", "--bytes", 64, "--profile", table, "--format", "json").json
     assert result["predictions"][0]["measured_ops_per_sec"] == 387854
-    assert [item["code"] for item in result["warnings"]] == ["rows_left_out", "not_in_profile"]
+    assert [item["code"] for item in result["warnings"]] == ["profile_unused"]

@@ -137,7 +137,7 @@ def test_with_only_plain_channels_they_are_planned_as_new_work(tmp_path):
 def test_with_no_workload_there_is_a_placeholder(tmp_path):
     result, _, plan = saved(tmp_path, display())
     assert [workload.name for workload in plan.workloads] == ["placeholder"]
-    assert "no_workloads" in codes(result)
+    assert "not_sized" in codes(result)
 
 
 def test_a_machine_that_zcap_cannot_plan_keeps_its_name_and_gets_a_stand_in(tmp_path):

@@ -83,7 +83,11 @@ def test_a_z15_is_taken_to_hold_60_adapters():
     # One card does 2,222 x 0.883 a second, so within 70% these rates take 59 and 60, and a spare.
     most, past = (tls(rate=rate, key_bits=4096) for rate in (81_000, 81_200))
     assert (most.cards.accelerator.total, most.feasible, codes(most)) == (60, True, [])
-    assert (past.cards.accelerator.total, past.feasible, codes(past)) == (61, False, ["card_limit"])
+    assert (past.cards.accelerator.total, past.feasible, codes(past)) == (
+        61,
+        False,
+        ["machine_limit"],
+    )
 
 
 def test_tasks_needed_are_enough_and_half_as_many_are_not():

@@ -126,7 +126,7 @@ def test_output_cut_anywhere_gives_no_wrong_figure():
 def test_progress_lines_stand_in_for_a_missing_table():
     cut = BULK[: BULK.index("version")]
     assert rates(cut) == BULK_RATES
-    assert [notice.code for notice in read_speed(cut, "s").warnings] == ["cut_short"]
+    assert [notice.code for notice in read_speed(cut, "s").warnings] == ["damaged"]
 
 
 @pytest.mark.parametrize("ending", ["sha512   192.00k\n", "+F:7:sha512:192000.00\n", ""])
@@ -162,7 +162,7 @@ def test_card_rates_without_elapsed_are_warned_of_and_kept_from_plans(fit_text, 
     fit = fit_text(CPU_TIMED + BULK, **options)
     warning = fit.to_dict()["warnings"][0]
     assert warning["code"] == "not_elapsed"
-    assert "shows 95,000 a second, but did about 1,900" in warning["message"]
+    assert "plans will not use them" in warning["message"]
     fit.save(tmp_path / "site.json")
     assert {row.operation for row in load_profile(tmp_path / "site.json")} == {"aes-256-gcm"}
 

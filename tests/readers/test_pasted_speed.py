@@ -163,7 +163,7 @@ def test_no_line_is_dropped_silently(fit, line):
 def test_post_quantum_rows_of_mr_are_not_cut_short(fit):
     data = fit(case("35-pq-mr.txt"))
     assert [rates[None] for _, _, rates in series(data)] == [20e3, 40e3, 25e3, 3000, 800, 4000]
-    assert (warning(data, "cut_short"), data["left_out"]) == ("", [])
+    assert (warning(data, "damaged"), data["left_out"]) == ("", [])
 
 
 def test_only_the_run_with_an_engine_is_the_cards(fit):
@@ -237,7 +237,7 @@ def test_work_that_the_clock_missed_is_flagged(fit, device, first_line):
     data = fit(text, device=device)
     [(_, _, rates)] = series(data)
     assert (rates[16], rates[8192], data["models"][0]["flags"]) == (4e6, 1.2e6, ["cpu-timed"])
-    assert "shows 1,200,000 a second, but did about 4,000" in warning(data, "not_elapsed")
+    assert "plans will not use them" in warning(data, "not_elapsed")
 
 
 def test_an_engine_that_did_not_load_is_doubted(fit):

@@ -39,16 +39,16 @@ def test_any_mix_of_measured_rows_is_measured(plan):
     rows = [connection(900), connection(200, resumption="100%"), connection(150, key_bits=256)]
     result = plan(rows, card_mode="none", resumption=0.75)
     assert (result.cp.busy, result.cp.basis) == (approx(0.25 * 900 + 0.75 * 200), "measured")
-    assert "own_figure" not in codes(result)  # though far below z/OS's RSA in software
+    assert "profile_doubt" not in codes(result)  # though far below z/OS's RSA in software
 
 
 def test_a_plan_says_when_it_offloads_what_was_measured_in_software(plan):
     rows = [connection(900), connection(150, key_bits=256)]
     result = plan(rows)
     assert (result.cp.busy, result.cp.basis) == (approx(150), "scaled")
-    assert "measured_in_software" in codes(result)
-    assert "measured_in_software" not in codes(plan(rows, key_type="ecc"))
-    assert "measured_in_software" not in codes(plan([*rows, connection(160, device="cex8a")]))
+    assert "profile_context" in codes(result)
+    assert "profile_context" not in codes(plan(rows, key_type="ecc"))
+    assert "profile_context" not in codes(plan([*rows, connection(160, device="cex8a")]))
 
 
 @pytest.mark.parametrize(
@@ -136,8 +136,8 @@ def test_an_smt_threads_time_is_not_taken_for_a_cores(plan, options, alone_us):
 def test_rows_that_disagree_for_the_same_options_are_pointed_out(plan):
     old, new, again = (connection(us, device="cex8a") for us in (300, 200, 210))
     result = plan([old, new])
-    assert (result.cp.busy, "rival_rows" in codes(result)) == (approx(200), True)
-    assert "rival_rows" not in codes(plan([new, again]))
+    assert (result.cp.busy, "repeats_differ" in codes(result)) == (approx(200), True)
+    assert "repeats_differ" not in codes(plan([new, again]))
 
 
 def test_a_machine_that_the_collector_did_not_know_is_not_the_plans(plan):

@@ -7,6 +7,7 @@ from pytest import approx
 
 import zcap
 from zcap._catalog.machines import ratings
+from zcap._messages import worded
 from zcap._workloads import WORKLOADS
 from zcap._workloads.costs import Costs
 from zcap._workloads.routing import Routing
@@ -29,8 +30,8 @@ def unit_us(**options):
 
 
 def said(derivation):
-    notices = [*derivation.assumptions, *derivation.notices]
-    return " ".join(notice.text() for notice in notices if notice.when)
+    warned = [worded(each).message for each in derivation.findings if each.when]
+    return " ".join([*(each.text() for each in derivation.assumptions if each.when), *warned])
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_one_job_alone_is_scaled_by_the_published_parallelism(profile):
     assert (plan.cards.accelerator.load, plan.basis, codes(plan)) == (
         approx(2),
         "scaled",
-        ["one_job"],
+        ["floor"],
     )
 
 
@@ -149,7 +149,7 @@ def test_an_own_figure_in_software_does_not_price_a_card(profile):
 def test_a_cipher_measured_under_linux_is_an_assumption_on_zos(profile):
     path = profile("aes-256-gcm,256,8000000,1,,cpacf,z15,linux,,,")
     plan = zcap.plan("operation", operation="aes-256-gcm", bytes=256, rate=816_326, profile=path)
-    assert (plan.basis, codes(plan)) == ("assumed", ["other_platform"])
+    assert (plan.basis, codes(plan)) == ("assumed", ["profile_context"])
     assert plan.cp.busy == approx(816_326 / 8e6)
     assert plan.cp.high > 0.99  # IBM's rate through ICSF
 

@@ -108,7 +108,7 @@ def test_routing(options, modes):
 def test_wrong_card_mode_costs_software_rsa_and_names_the_fix():
     plan = tls(rate=100, key_exchange="ecdhe", card_mode="accelerator")
     assert plan.cp.us_per_unit == approx(SOFTWARE_US + 0.26 * FULL_US)
-    assert "--card-mode coprocessor" in plan.warnings[codes(plan).index("wrong_card_mode")].message
+    assert "--card-mode coprocessor" in plan.warnings[codes(plan).index("software_rsa")].message
 
 
 @pytest.mark.parametrize(

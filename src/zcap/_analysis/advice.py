@@ -12,6 +12,7 @@ from zcap._analysis.cards import FULL_PCT, Card, Group, mean_levels
 from zcap._analysis.result import CardUse
 from zcap._catalog.activity import LibicaCalls, SourceFile
 from zcap._errors import Remark, either
+from zcap._messages import warning
 from zcap._operations import CARD_MODES
 
 BUSY_PCT = 70
@@ -67,7 +68,8 @@ def advise(groups: list[Group], has_rmf: bool) -> list[Remark]:
                 for group in own
                 for code, text in check(group)
             ]
-    return advice
+    nothing = "The files hold no card's figures, so they cannot say how full any is."
+    return advice or [Remark("no_cards", nothing)]
 
 
 def _fullness(needs: Needs, group: Group) -> Iterator[tuple[str, str]]:
@@ -233,16 +235,20 @@ def libica_advice(counts: Sequence[LibicaCalls]) -> Iterator[Remark]:
         )
 
 
-def file_warnings(files: Sequence[SourceFile]) -> Iterator[Remark]:
+def damage_warnings(file: SourceFile) -> Iterator[Remark]:
     """Say what could not be read."""
+    yield from (warning("damaged", problem=problem) for problem in file.damage)
+    if file.unlisted_damage:
+        yield warning("damaged.more", file=file.name, count=file.unlisted_damage)
+
+
+def file_warnings(files: Sequence[SourceFile]) -> Iterator[Remark]:
     for file in files:
         if not file.rows:
-            yield Remark("no_crypto_data", file.no_data())
+            yield warning("unused_file", problem=file.no_data())
         if file.emulated:
-            yield Remark("emulated", f"{file.name} comes from an emulator, not from real cards.")
-        yield from (Remark("damaged", message) for message in file.damage)
-        if file.unlisted_damage:
-            yield Remark("damaged", f"{file.name} has {file.unlisted_damage:,} more damaged parts.")
+            yield warning("emulated", names=[file.name])
+        yield from damage_warnings(file)
 
 
 def coverage_warnings(groups: list[Group]) -> Iterator[Remark]:
@@ -252,51 +258,13 @@ def coverage_warnings(groups: list[Group]) -> Iterator[Remark]:
         machines.setdefault(group.use.machine, []).extend(group.cards)
     installed = {card for group in groups for card in group.installed}
     for machine, cards in machines.items():
-        intervals = len(np.unique(np.concatenate([card.slots for card in cards])))
         last = max(card.slots[-1] for card in cards)
-        longest_s = max(map(_peak_length_s, cards))
-        findings = {
-            "lpar_only": (
-                [card for card in cards if not card.whole.all()],
-                "only some LPARs' own work is reported"
-                + (
-                    ""
-                    if all(card.scope == "lpar" for card in cards)
-                    else " for all or part of the time"
-                )
-                + ", so the whole card may be busier",
-            ),
-            "long_intervals": (
-                [card for card in cards if _peak_length_s(card) > _LONG_INTERVAL_S],
-                f"the peak is a mean over up to {_duration(longest_s)}, so the real peak may be "
-                "far higher; use intervals of an hour or less (in RMF, leave out DINTV)",
-            ),
-            "overlapping_intervals": (
-                [card for card in cards if (card.weight < card.length_s).any()],
-                "some intervals overlap; the mean counts that time once, and the percentile "
-                "counts every interval",
-            ),
-            "card_gone": (
-                [card for card in cards if card not in installed],
-                "the reports go on with another type or mode, or for over a day without it, so "
-                "only what they end with counts as installed",
-            ),
-            "missing_intervals": (
-                [card for card in cards if card in installed and len(card.slots) < intervals],
-                f"some of the {intervals:,} intervals have no row, and are left out of the figures",
-            ),
-            "missing_at_end": (
-                [card for card in cards if card in installed and card.slots[-1] < last],
-                "the last interval has no row; that still counts as installed, so check that no "
-                "card has failed or been removed",
-            ),
-            "mode_unknown": (
-                [card for card in cards if card.use.mode is None],
-                "the files give no mode, so imbalance and the loss of a card are not judged; "
-                "zcryptstats gives it by default and with --output JSON",
-            ),
-        }
-        for code, (found, clause) in findings.items():
-            if found:
-                numbers = sorted({card.number for card in found})
-                yield Remark(code, f"For {_named(None, numbers)} of {machine}, {clause}.")
+        length = _duration(max(map(_peak_length_s, cards)))
+        for case, found in {
+            "partial_records.lpar": [card for card in cards if not card.whole.all()],
+            "partial_records.long": [c for c in cards if _peak_length_s(c) > _LONG_INTERVAL_S],
+            "partial_records.end": [c for c in cards if c in installed and c.slots[-1] < last],
+            "partial_records.mode": [card for card in cards if card.use.mode is None],
+        }.items():
+            if numbers := sorted({card.number for card in found}):
+                yield warning(case, cards=_named(None, numbers), machine=machine, length=length)

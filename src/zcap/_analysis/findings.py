@@ -35,10 +35,7 @@ def examine(activity: Activity, cpc: str | None) -> Findings:
     services = list(find_services(activity, systems))
     kinds = (kind for file in activity.files for kind in file.kinds)
     has_rmf = any(kind.startswith(("RMF", "SMF")) for kind in kinds)
-    advice = advise(groups, has_rmf) or [
-        Remark("no_cards", "The files hold no card's figures, so they cannot say how full any is.")
-    ]
-    advice = [*libica_advice(activity.libica), *advice]
+    advice = [*libica_advice(activity.libica), *advise(groups, has_rmf)]
     return Findings(
         activity.files, rows, cards, groups, services, activity.libica, advice, warnings
     )

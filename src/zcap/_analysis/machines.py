@@ -12,7 +12,8 @@ import numpy as np
 from zcap._analysis.arrays import Flags, Floats, Indexes, groups, sorted_runs
 from zcap._analysis.tables import CardTable
 from zcap._catalog import activity as a
-from zcap._errors import Remark, either
+from zcap._errors import Remark
+from zcap._messages import warning
 
 _SAME_INTERVAL = 0.05  # of its length, in both start and length
 _SAME_RATE = 0.03
@@ -77,7 +78,7 @@ def find_machines(
     machine = np.zeros(len(table), dtype=np.intp)
     machines: list[Machine] = []
     views: list[list[_View]] = []
-    guessed: dict[int, int] = {}
+    guessed: set[int] = set()
     in_smf = np.array([source.unit == "byte" for source in activity.files])[file]
     # A zcryptstats queue need not be the reporter's own, and a named CPC's LPARs are known.
     own = (table.scope == a.LPAR) & (cpc < 0) & (in_smf | (table.domain < 0))
@@ -90,7 +91,7 @@ def find_machines(
             machines[index].reporters.append(name)
             views[index].append(view)
             if max(scores) < _PROVEN:
-                guessed[index] = max(scores)
+                guessed.add(index)
         else:
             index = len(machines)
             machines.append(Machine(name if named else None, [name]))
@@ -98,23 +99,10 @@ def find_machines(
         machine[rows] = index
         machines[index].systems += [names[code] for code in np.unique(system[rows]) if code >= 0]
     for index in sorted(guessed):
-        reason = (
-            "they list the same cards" if guessed[index] == _LIKELY else "their rates are close"
-        )
-        message = (
-            f"{either(machines[index].reporters, 'and')} are taken to be one machine, as "
-            f"{reason}; if they are not, analyze their files separately."
-        )
-        warnings.append(Remark("machine_assumed", message))
+        warnings.append(warning("machine_assumed.same", systems=machines[index].reporters))
     unnamed = [found.name for found in machines if not found.cpc]
     if unnamed and len(machines) > 1:
-        message = (
-            f"The files name no CPC for {either(unnamed, 'and')}, and no matching figures tie "
-            f"{'them' if len(unnamed) > 1 else 'it'} to another system, so each counts as a "
-            "machine of its own. If that is wrong, add each system's SMF 70-1, or give the "
-            "report of one system only."
-        )
-        warnings.append(Remark("machines_apart", message))
+        warnings.append(warning("machine_assumed.apart", systems=unnamed))
     return machine, machines
 
 

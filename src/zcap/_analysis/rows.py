@@ -12,7 +12,9 @@ from zcap._analysis.share import Shares, estimate_shares
 from zcap._analysis.tables import CardTable
 from zcap._catalog import activity as a
 from zcap._errors import InputError, Message, Remark, suggest
+from zcap._messages import warning
 from zcap._operations import CARD_MODES
+from zcap._words import counted
 
 _FILLED_IN = (
     "type",
@@ -24,7 +26,6 @@ _FILLED_IN = (
     "function_rate",
     "function_pct",
 )
-_LISTED = 20
 _NIGHT_S = 5 * 3600  # clocks go back between midnight and this time
 BATCH_ROWS = 20_000
 COLUMNS = (
@@ -162,15 +163,14 @@ def _check_figures(table: CardTable, activity: a.Activity, warnings: list[Remark
     wrong = np.abs(product - util) > slack
     wrong |= whole & (np.abs(np.minimum(row_sums(table.function_pct), 100) - util) > 1)
     wrong |= whole & (np.abs(row_sums(table.function_rate) - rate) > 0.03 * rate + 0.1)
-    rows = np.flatnonzero(wrong & printed)
-    messages = [
-        f"{activity.files[table.file[row]].name}, line {table.place[row]}: the rates, times and "
-        f"UTIL% of card {table.card[row]} do not agree with each other; they are kept as printed."
-        for row in rows[:_LISTED]
-    ]
-    if len(rows) > _LISTED:
-        messages.append(f"The figures of {len(rows) - _LISTED:,} more rows do not agree.")
-    warnings += [Remark("inconsistent", message) for message in dict.fromkeys(messages)]
+    if len(rows := np.flatnonzero(wrong & printed)):
+        first = {"card": table.card[rows[0]], "place": _place(table, rows[0], activity)}
+        warnings.append(warning("damaged.figures", rows=counted(len(rows), "row"), **first))
+
+
+def _place(table: CardTable, row: int, activity: a.Activity) -> str:
+    file = activity.files[table.file[row]]
+    return f"{file.name}, {file.unit} {table.place[row]}"
 
 
 def _merge_repeats(
@@ -211,14 +211,8 @@ def _merge_repeats(
     if len(clashes) and (
         np.ptp(table.start_s[clashes]) >= 3600 or table.start_s[clashes[0]] % 86_400 >= _NIGHT_S
     ):
-        row = clashes[0]
-        file = activity.files[table.file[row]]
-        message = (
-            f"{len(clashes):,} rows repeat a card and interval with other figures, first at "
-            f"{file.name}, {file.unit} {table.place[row]}; the busier row is kept. If systems "
-            "on two machines have one name, analyze their files separately."
-        )
-        warnings.append(Remark("conflicting_repeats", message))
+        place = _place(table, clashes[0], activity)
+        warnings.append(warning("counted_once.rows", count=len(clashes), place=place))
     return merged, kept
 
 

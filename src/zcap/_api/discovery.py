@@ -11,6 +11,7 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from zcap._analysis.advice import damage_warnings
 from zcap._analysis.findings import Findings, examine
 from zcap._api.analysis import PathName, path_names
 from zcap._api.context import python_spelling
@@ -23,6 +24,7 @@ from zcap._discovery.survey import survey
 from zcap._display import Displayed
 from zcap._errors import InputError, Remark
 from zcap._files import replacing
+from zcap._messages import warning
 from zcap._readers.source import Progress
 from zcap._readers.usage import read_usage
 from zcap._stamps import refuse_if_edited, stamped
@@ -58,7 +60,7 @@ class Discovery(Displayed):
             "format_version": FORMAT_VERSION,
             "files": [asdict(file) for file in self._site.files],
             **{name: getattr(self, name) for name in lists},
-            "warnings": [asdict(warning) for warning in self.warnings],
+            "warnings": [asdict(each) for each in self.warnings],
         }
 
     def to_frame(self) -> "pd.DataFrame":
@@ -145,7 +147,7 @@ def find_site(
         raise InputError(
             "The files do not fit in memory; give fewer systems or a shorter period at a time."
         ) from None
-    site.warnings += _file_warnings(activity.files, findings)
+    site.warnings += dict.fromkeys(_file_warnings(activity.files, findings))
     return site
 
 
@@ -184,13 +186,11 @@ def _unused(file: SourceFile) -> str:
 
 def _file_warnings(files: Sequence[SourceFile], findings: Findings | None) -> Iterator[Remark]:
     if findings:
-        yield from (w for w in findings.warnings if w.code not in ("no_crypto_data", "damaged"))
+        yield from (w for w in findings.warnings if w.code != "unused_file")
     for file in files:
         if file.holds:
-            yield Remark("unused_file", _unused(file))
-        yield from (Remark("damaged", message) for message in file.damage)
-        if file.unlisted_damage:
-            yield Remark("damaged", f"{file.name} has {file.unlisted_damage:,} more damaged parts.")
+            yield warning("unused_file", problem=_unused(file))
+        yield from damage_warnings(file)
 
 
 def _card_load(options: dict[str, Any], mode: str) -> float:

@@ -5,16 +5,17 @@ profile that is fitted again with the missing context loses them.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from zcap._catalog.measurement import SET_ASIDE, Measurement, group_series, trusted
-from zcap._errors import InputError, Remark, either
+from zcap._errors import InputError, Remark
+from zcap._messages import warning
 from zcap._models.comparison import Comparison, compare
 from zcap._models.cost import Model, fit_series, worst_error
 from zcap._operations import card_mode
-from zcap._readers.context import CPU_TIMED, extra_number, may_be_cpu_timed
+from zcap._readers.context import CPU_TIMED, may_be_cpu_timed
 from zcap._readers.names import WORKLOAD_OPERATIONS
 from zcap._readers.repeats import REPEATS_DIFFER, with_doubt
 from zcap._units import format_bytes
@@ -24,17 +25,7 @@ _FAR_ABOVE = 2.5  # times the published rate, which is more than two generations
 _TWO_CARDS = 1.5  # times one card's published rate
 _PAST_BELIEF = 5  # even for cards that were counted
 _CONFIRMED = "confirmed"  # a user's flag
-_NAMED = 3
-_KEPT = "Plans keep IBM's figure until"
-_COUNT_CARDS = (
-    f"{_KEPT} you say how many cards shared the work, in a cards column or with zcap fit --cards."
-)
-_COUNT_JOBS = (
-    f"{_KEPT} you say how many jobs shared the work, in a jobs column or by keeping the openssl "
-    "command line in the file."
-)
-_CONFIRM = f"{_KEPT} you correct its unit or its jobs, or give the row the flag {_CONFIRMED}."
-_CHECK = "Plans use it, since the row counts its cards; check that count."
+_COUNTED = "above_published.counted"  # the one such rate that plans use
 
 Fitted = tuple[Model, Comparison | None]
 
@@ -44,14 +35,6 @@ class Doubt:
     remark: Remark
     rows: Sequence[Measurement]
     sets_aside: bool = False  # plans keep IBM's figure until it is settled
-
-
-def some(names: Iterable[str]) -> str:
-    """List the first few names, and count the rest."""
-    listed = list(dict.fromkeys(names))
-    if len(listed) > _NAMED + 1:
-        listed = [*listed[:_NAMED], f"{len(listed) - _NAMED} more"]
-    return either(listed, "and") if listed else ""
 
 
 def with_doubts(rows: Sequence[Measurement]) -> tuple[Measurement, ...]:
@@ -77,35 +60,12 @@ def doubts_of_runs(rows: Sequence[Measurement]) -> Iterator[Doubt]:
             files.setdefault(row.source, []).append(row)
     for source, own in files.items():
         if foreign := [row for row in own if row.machine == "other"]:
-            message = (
-                f"{source} was not measured on IBM Z (see its compiler or CPUINFO line), so plans "
-                "will not use it; run openssl speed on the system that you are sizing."
-            )
-            yield Doubt(Remark("not_ibm_z", message), foreign)
-        flagged = [row for row in own if CPU_TIMED in row.flags]
-        unsure = [row for row in own if CPU_TIMED not in row.flags and may_be_cpu_timed(row)]
-        yield from (_not_elapsed(group) for group in (flagged, unsure) if group)
-
-
-def _not_elapsed(rows: Sequence[Measurement]) -> Doubt:
-    row = min(rows, key=lambda row: extra_number(row, "cpu_share") or 1)
-    sure = row.extra.get("timing") == "cpu"
-    start = f"{row.source} {'was run without' if sure else 'shows no sign of'} -elapsed"
-    if CPU_TIMED in row.flags:
-        effect = (
-            "CPU time leaves out the work of a card or the kernel, so rates divided by it are far "
-            "too high, and plans will not use them"
-        )
-    else:
-        names = some(row.operation for row in rows)
-        effect = f"if a card or the kernel did the work of {names}, those rates are too high"
-    if share := extra_number(row, "cpu_share"):
-        rate = row.ops_per_sec
-        effect += (
-            f" ({row.operation} shows {rate:,.0f} a second, but did about {rate * share:,.0f})"
-        )
-    fix = "Run openssl speed -elapsed ... > FILE 2>&1."
-    return Doubt(Remark("not_elapsed", f"{start}: {effect}. {fix}"), rows)
+            yield Doubt(warning("not_ibm_z", source=source), foreign)
+        if flagged := [row for row in own if CPU_TIMED in row.flags]:
+            yield Doubt(warning("not_elapsed", source=source), flagged)
+        if unsure := [row for row in own if CPU_TIMED not in row.flags and may_be_cpu_timed(row)]:
+            names = [row.operation for row in unsure]
+            yield Doubt(warning("not_elapsed.maybe", source=source, names=names), unsure)
 
 
 def doubts_of_fits(fits: Sequence[Fitted]) -> Iterator[Doubt]:
@@ -114,48 +74,42 @@ def doubts_of_fits(fits: Sequence[Fitted]) -> Iterator[Doubt]:
     high: dict[str, dict[str, Sequence[Measurement]]] = {}
     for model, comparison in fits:
         if pair := _clashing_repeats(model):
-            yield Doubt(_clash(*pair), model.rows)
+            yield Doubt(warning("repeats_differ", slow=pair[0], fast=pair[1]), model.rows)
         elif worst_error(model) > _POOR_FIT:
             poor.append(model)
         first = model.rows[0]
         if not comparison and card_mode(first.device) and not first.cards and (first.jobs or 1) > 1:
-            message = (
-                f"The rate of {first.operation} is taken as one card's; if more cards shared the "
-                "work, add a cards column, or give zcap fit --cards."
-            )
-            yield Doubt(Remark("no_cards", message), model.rows)
+            yield Doubt(warning("no_cards", operation=first.operation), model.rows)
         if comparison and trusted(model.rows):
             row = max(model.rows, key=comparison.excess)
             times = comparison.excess(row)
-            if advice := _what_settles(row, times):
+            if case := _what_settles(row, times):
                 at = f" at {format_bytes(row.bytes)} bytes" if row.bytes else ""
-                named = high.setdefault(advice, {})
+                named = high.setdefault(case, {})
                 name = f"{row.operation}{at} ({times:.1f} times)"
                 named[name] = (*named.get(name, ()), *model.rows)
-    for advice, named in high.items():
-        message = f"The rate of {some(named)} is far above the published one. {advice}"
+    for case, named in high.items():
         rows = [row for series in named.values() for row in series]
-        yield Doubt(Remark("above_published", message), rows, advice != _CHECK)
-    if names := some(f"{model.operation} by {worst_error(model):.0%}" for model in poor):
-        fix = "check those rows, or measure again on a quiet system"
-        remark = Remark("poor_fit", f"The fit misses a point of {names}; {fix}.")
-        yield Doubt(remark, [row for model in poor for row in model.rows])
+        yield Doubt(warning(case, names=named), rows, case != _COUNTED)
+    if names := [f"{model.operation} by {worst_error(model):.0%}" for model in poor]:
+        yield Doubt(warning("poor_fit", names=names), [row for model in poor for row in model.rows])
 
 
 def _what_settles(row: Measurement, times: float) -> str | None:
-    """Say what to do about a rate that is `times` the published one, if anything."""
+    """Return the warning for a rate that is `times` the published one, if any."""
     if _CONFIRMED in row.flags:
         return None
     shared_cards = card_mode(row.device) and row.jobs != 1
     if shared_cards and not row.cards and times > _TWO_CARDS:
-        return _COUNT_CARDS
+        return "above_published.cards"
     if times <= _FAR_ABOVE:
         return None
     if shared_cards and times <= _PAST_BELIEF:
-        return _CHECK
+        return _COUNTED
     # `openssl speed` is read as one job unless its output shows more.
     unseen = row.interface == "openssl" and "command" not in row.extra
-    return _COUNT_JOBS if not row.jobs or (unseen and row.jobs == 1) else _CONFIRM
+    uncounted = not row.jobs or (unseen and row.jobs == 1)
+    return "above_published.jobs" if uncounted else "above_published.confirm"
 
 
 def _clashing_repeats(model: Model) -> tuple[Measurement, Measurement] | None:
@@ -166,21 +120,6 @@ def _clashing_repeats(model: Model) -> tuple[Measurement, Measurement] | None:
         if rows[-1].ops_per_sec > REPEATS_DIFFER * rows[0].ops_per_sec:
             return rows[0], rows[-1]
     return None
-
-
-def _clash(slow: Measurement, fast: Measurement) -> Remark:
-    keys = dict.fromkeys([*slow.extra, *fast.extra])
-    columns = some(key for key in keys if slow.extra.get(key) != fast.extra.get(key))
-    places = " and ".join(
-        f"{round(row.ops_per_sec, 2):,.12g} a second ({row.source}, {row.section})"
-        for row in (slow, fast)
-    )
-    return Remark(
-        "repeats_differ",
-        f"{slow.operation} gives {places}, which were averaged as repeats"
-        f"{f' though they differ in {columns}' if columns else ''}; if they are different "
-        "tests, tell them apart by device, machine, jobs or system.",
-    )
 
 
 def doubts_of_timers(fits: Sequence[Fitted]) -> Iterator[Doubt]:
@@ -194,8 +133,5 @@ def doubts_of_timers(fits: Sequence[Fitted]) -> Iterator[Doubt]:
         if cause and below and "floor" in row.flags:
             held.setdefault(cause[0].strip(), []).extend(model.rows)
     for why, rows in held.items():
-        message = (
-            f"The rate of {some(row.operation for row in rows)} is not the card's capacity: "
-            f"{why}. {_KEPT} you measure again without the timer."
-        )
-        yield Doubt(Remark("poll_timer", message), rows, sets_aside=True)
+        names = [row.operation for row in rows]
+        yield Doubt(warning("floor.poll_timer", names=names, why=why), rows, sets_aside=True)

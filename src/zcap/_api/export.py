@@ -19,7 +19,7 @@ from zcap._models.cost import (
     scaled,
     worst_error,
 )
-from zcap._models.prediction import doubts, standing
+from zcap._models.prediction import doubts, stand_in_warning, standing
 from zcap._models.scaling import scaling_of
 from zcap._results.unit_costs import capacity_rows, unit_rows
 from zcap._workloads.mq_figures import RECORD_BYTES
@@ -163,7 +163,8 @@ def _note(model: Model) -> str | None:
     parts = [extra.get("note"), *(f"{name} {extra[name]}" for name in HOST_KEYS if extra.get(name))]
     parts += doubts(series)
     if model._scaling:
-        parts += [remark.message for remark in standing(model, ratings(DEFAULT_MACHINE))]
+        parts += standing(model, ratings(DEFAULT_MACHINE))
+        parts += [remark.message for remark in stand_in_warning(model)]
     if any("floor" in row.flags for row in series):
         parts.append("the rate is a floor: the hardware may do more")
     return "; ".join(filter(None, parts)) or None

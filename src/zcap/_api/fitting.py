@@ -152,6 +152,8 @@ def fit_data(
     warnings = fit_warnings(reading.rows, [(one.model, one.comparison) for one in series])
     fresh = {notice.code for notice in warnings}  # an old profile may hold one of these too
     kept = [notice for notice in reading.warnings if notice.code not in fresh]
+    said = {notice.message for notice in kept}  # a reader's warning is also its rows' doubt
+    warnings = [notice for notice in warnings if notice.message not in said]
     paths = (item for item in items if isinstance(item, str | os.PathLike))
     files = (os.path.realpath(os.path.expanduser(path)) for path in paths)
     return Fit(reading, series, (*kept, *warnings), tuple(files))

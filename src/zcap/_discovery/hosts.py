@@ -9,6 +9,7 @@ from zcap._discovery import records as r
 from zcap._discovery.cards import CardReports
 from zcap._discovery.clocks import Clocks, Zone
 from zcap._errors import Remark
+from zcap._messages import warning
 
 LINUX = "Linux"  # stands for the system of a file that names none
 
@@ -142,11 +143,8 @@ def _follow_moves(
         if moved and not host.systems:
             replaced.add(serial)
         for system in moved:
-            message = (
-                f"{system} moved from serial number {serial} to {homes[system]}, so all of its "
-                "work is planned there. If it has moved back, give later records too."
-            )
-            warnings.append(Remark("machine_changed", message))
+            serials = {"old": serial, "new": homes[system]}
+            warnings.append(warning("machine_assumed.moved", system=system, **serials))
     return replaced
 
 

@@ -16,7 +16,8 @@ from zcap._discovery.origins import Origins, volume
 from zcap._discovery.repeats import count_once
 from zcap._discovery.result import File, Setting, Site, Workload
 from zcap._discovery.workloads import Workloads
-from zcap._errors import Remark, either
+from zcap._errors import Remark
+from zcap._messages import warning
 from zcap._words import counted
 
 _UNPROVEN = {
@@ -111,12 +112,8 @@ def _of_workloads(site: Site) -> Iterator[Remark]:
             instead = "its plain MQ channels, as if they had TLS"
         sources = "zERT's records, MQ's channel accounting or a web server's log"
         if all(machine.is_linux for machine in site.machines):
-            sources = "A web server's log"
-        yield Remark(
-            "no_workloads",
-            f"The files show no TLS work that zcap can size, so the site file holds {instead}."
-            + f" {sources} would show any." * (not site.left_out),
-        )
+            sources = "a web server's log"
+        yield warning("not_sized.nothing", instead=instead, sources=sources)
 
 
 def _of_unsized(site: Site) -> Iterator[Remark]:
@@ -126,11 +123,7 @@ def _of_unsized(site: Site) -> Iterator[Remark]:
         opened, size = sum(e.connections for e in entries), sum(e.bytes for e in entries)
         sums.append(f"{reason} ({counted(opened, 'connection')}, {volume(size)})")
     if sums:
-        yield Remark(
-            "not_sized",
-            f"zcap cannot size {either(sums, 'or')}. If that work will grow, add the nearest "
-            "workload to the site file.",
-        )
+        yield warning("not_sized", work=sums)
 
 
 def _of_proof(site: Site) -> Iterator[Remark]:
@@ -139,8 +132,4 @@ def _of_proof(site: Site) -> Iterator[Remark]:
     if any(w.source == r.MQ_CHANNELS and w.existing for w in site.workloads):
         kinds.append("MQ's ciphers")
     if kinds:
-        yield Remark(
-            "unverified_format",
-            f"The reading of {either(kinds, 'and')} has never met a real record: it follows "
-            "published layouts. Check one figure against a report of your own.",
-        )
+        yield warning("unverified_format", kinds=kinds)

@@ -14,7 +14,8 @@ import numpy as np
 
 from zcap._catalog.measurement import SERIES_FIELDS, Measurement, Series, group_series
 from zcap._display import Displayed
-from zcap._errors import InputError
+from zcap._errors import InputError, Remark
+from zcap._messages import warning
 from zcap._models.curve import Curve, Floats, Form, Points, fit_curve
 from zcap._models.estimate import ASSUMED, BASES, MEASURED, SCALED, Estimate
 from zcap._models.intervals import (
@@ -24,7 +25,7 @@ from zcap._models.intervals import (
     time_bounds_us,
 )
 from zcap._operations import card_mode
-from zcap._units import format_bytes, parse_bytes, unambiguous
+from zcap._units import parse_bytes, unambiguous
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -261,7 +262,7 @@ class Model(Displayed):
                 "not give its cost at another length; use that length, or measure a second one."
             )
         if self._warns:
-            warnings.warn(extrapolation_note(self), ExtrapolationWarning, stacklevel=3)
+            warnings.warn(extrapolation(self).message, ExtrapolationWarning, stacklevel=3)
         return sizes
 
 
@@ -370,13 +371,10 @@ def describe(model: Model) -> str:
     return text
 
 
-def extrapolation_note(model: Model) -> str:
+def extrapolation(model: Model) -> Remark:
     """Say which lengths a model rests on."""
-    shortest, longest = format_bytes(model._measured[0]), format_bytes(model._measured[-1])
-    return (
-        f"{model.operation} was measured from {shortest} to {longest} bytes; "
-        "outside those lengths the answer is extrapolated."
-    )
+    shortest, longest = model._measured[0], model._measured[-1]
+    return warning("extrapolated", operation=model.operation, shortest=shortest, longest=longest)
 
 
 def _figure(value: float) -> str:

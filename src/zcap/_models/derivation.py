@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from zcap._findings import Finding
 from zcap._models.estimate import Estimate, Numbers
 
 Deferred = str | Callable[[], str]  # a sentence that quotes figures cannot be made of arrays
@@ -25,8 +26,8 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Notice:
-    """A warning or an assumption, which holds `when` says so. That is an array in a sweep."""
+class Assumption:
+    """An assumption, which holds `when` says so. That is an array in a sweep."""
 
     code: str
     message: Deferred
@@ -36,14 +37,14 @@ class Notice:
         return self.message if isinstance(self.message, str) else self.message()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Notice, (self.code, self.text() if self.when else "", self.when)
+        return Assumption, (self.code, self.text() if self.when else "", self.when)
 
 
 @dataclass
 class Derivation:
     steps: dict[str, Step] = field(default_factory=dict)  # by label, in order
-    assumptions: list[Notice] = field(default_factory=list)
-    notices: list[Notice] = field(default_factory=list)
+    assumptions: list[Assumption] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
     def step(self, label: str, figure: Estimate, unit: str, *sources: Source) -> Estimate:
         """Record a sum, and return its result for later sums to quote as one number."""
@@ -52,16 +53,16 @@ class Derivation:
 
     def assume(self, sentence: Deferred, when: Numbers = True, code: str = "assumed") -> None:
         """Record an assumption. One that could change the order has a `code` of its own."""
-        self.assumptions.append(Notice(code, sentence, when))
+        self.assumptions.append(Assumption(code, sentence, when))
 
-    def warn(self, code: str, message: Deferred, when: Numbers = True) -> None:
-        self.notices.append(Notice(code, message, when))
+    def warn(self, case: str, when: Numbers = True, /, **figures: Any) -> None:
+        self.findings.append(Finding(case, figures, when=when))
 
     def include(self, other: "Derivation") -> None:
         for label, step in other.steps.items():
             self.steps.setdefault(label, step)
         self.assumptions += other.assumptions
-        self.notices += other.notices
+        self.findings += other.findings
 
     @property
     def sources(self) -> list[Source]:

@@ -8,7 +8,7 @@ from zcap._catalog import catalog
 from zcap._catalog.figures import assumed_range
 from zcap._catalog.linux import linux_series
 from zcap._catalog.machines import DEFAULT_MACHINE, Ratings, identify, ratings
-from zcap._catalog.measurement import DOUBTFUL_FLAGS, Measurement, Series, trusted
+from zcap._catalog.measurement import Measurement, Series, trusted
 from zcap._catalog.published import citation, decipher_changes, scaling_on_4_cps
 from zcap._catalog.select import (
     Filters,
@@ -19,12 +19,13 @@ from zcap._catalog.select import (
     require,
 )
 from zcap._errors import InputError, Message, Remark, either
+from zcap._messages import warning
 from zcap._models.cost import (
     Model,
     basis_of,
     deciphering,
     estimate_us,
-    extrapolation_note,
+    extrapolation,
     fitted,
     measured_lengths,
     scaled,
@@ -99,7 +100,7 @@ class Prediction:
             "model": self.choice.model.to_dict(),
             "other_series": [context_of(series[0]) for series in self.choice.others],
             "notes": list(self.notes),
-            "warnings": [asdict(warning) for warning in self.warnings],
+            "warnings": [asdict(each) for each in self.warnings],
         }
 
     def _subject(self) -> dict[str, Any]:
@@ -134,30 +135,20 @@ def choose(operation: str, filters: Filters, profile: Sequence[Measurement] | No
             "hardware; measure on IBM Z, or leave the profile out."
         )
     warnings = []
-    if len(real) < len(own):
-        flags = sorted({flag for row in own for flag in row.flags & {"emulated", *DOUBTFUL_FLAGS}})
-        message = f"The profile's {name} rows that are flagged {either(flags)} were left out."
-        warnings.append(Remark("rows_left_out", message))
     if real:
         series, *others = preferred_first(real)
-        if any("floor" in row.flags for row in series):
-            message = "The measured rate is flagged as a floor, so the hardware may do more."
-            warnings.append(Remark("floor", message))
-        warnings += [Remark("profile_doubt", doubt) for doubt in doubts(series)]
+        if floors := [row for row in series if "floor" in row.flags]:
+            warnings.append(warning("floor", names=[name], rows=floors))
+        warnings += [warning("profile_doubt", doubt=doubt) for doubt in doubts(series)]
     else:
         series, *others = _published(name, wanted, here, _usable(profile or ()))
         here = here or ratings(str(series[0].machine))
         if profile is not None:
             named = (f"{key} {value}" for key, value in clean_filters(filters).items())
-            message = (
-                f"The profile has no usable rows with {either([name, *named], 'and')}, so the "
-                "published ones are used."
-            )
-            warnings.append(Remark("not_in_profile", message))
+            warnings.append(warning("profile_unused.asked", asked=[name, *named]))
     model = scaled(fitted(series), scaling_of(series, name, here) if here else None)
-    weaker = list(standing(model, here)) if here else []
-    warnings += [remark for remark in weaker if remark.code == "stand_in"]
-    notes = tuple(remark.message for remark in weaker if remark.code != "stand_in")
+    warnings += stand_in_warning(model)
+    notes = tuple(standing(model, here)) if here else ()
     return Choice(name, model, tuple(others), bool(real), tuple(warnings), notes)
 
 
@@ -222,26 +213,27 @@ def _for_linux(known: Sequence[Series]) -> list[Series]:
     return [tuple(replace(row, **changes) for row in series) for series in bare or on_zos]
 
 
-def standing(model: Model, here: Ratings) -> Iterator[Remark]:
+def stand_in_warning(model: Model) -> list[Remark]:
+    """Return a warning if another operation's rate is all that the model has."""
+    name, other = model.operation, model.rows[0].operation
+    if other != name and model._scaling and model._scaling.per_byte.rank == ASSUMED:
+        return [warning("stand_in", operation=name, other=other)]
+    return []
+
+
+def standing(model: Model, here: Ratings) -> Iterator[str]:
     """Say why a published answer is weaker than a measurement of that very case."""
     row, name = model.rows[0], model.operation
-    yield from (Remark(flag, note) for flag, note in _NOTES_OF_FLAGS.items() if flag in row.flags)
-    if row.operation != name and model._scaling and model._scaling.per_byte.rank == ASSUMED:
-        yield Remark(
-            "stand_in",
-            f"No rate was published for {name}, so {row.operation} stands in, with a wider range; "
-            "measure it and use a profile.",
-        )
-    elif model._scaling:
+    yield from (note for flag, note in _NOTES_OF_FLAGS.items() if flag in row.flags)
+    if model._scaling and not stand_in_warning(model):
         cost = byte_cost(name, here) if row.device == catalog.CPACF and row.bytes else None
         own = cost and cost.source.key != row.source
         per_byte = (
             f", with the cost per byte from {citation(cost.source.key)}" if cost and own else ""
         )
-        yield Remark(
-            "scaled",
+        yield (
             f"{name} on {here.machine.name} is scaled from {row.operation} on {row.machine}"
-            f"{per_byte}.",
+            f"{per_byte}."
         )
 
 
@@ -252,7 +244,7 @@ def predict(choice: Choice, lengths: Sequence[int] | None, decipher: bool) -> Pr
     answers = tuple(_answer(model, length) for length in asked)
     warnings = list(choice.warnings)
     if any(answer.extrapolates for answer in answers):
-        warnings.append(Remark("extrapolated", extrapolation_note(model)))
+        warnings.append(extrapolation(model))
     notes = (*choice.notes, *_notes(choice, answers, model._decipher))
     return Prediction(choice, decipher, answers, notes, tuple(warnings))
 

@@ -52,11 +52,11 @@ def _is_grouped(texts: Sequence[str], separator: str) -> bool:
     return separator == "," and len(marked) > 1
 
 
-def in_doubt(rows: Iterable[Mapping[str, Cell]], layout: Layout) -> list[str]:
-    """Return the typed figures such as 12.250, unless another shows that the dot is decimal."""
+def in_doubt(rows: Iterable[Mapping[str, Cell]], layout: Layout) -> str | None:
+    """Return a typed figure such as 12.250, unless another shows that the dot is decimal."""
     columns = {*layout.numeric, *layout.whole}
     cells = [cell for row in rows for column, cell in row.items() if column in columns]
     typed = [cell.text for cell in cells if cell.decimal == "." and not cell.is_number]
     marked = [found for found in map(_FIGURE.match, typed) if found and not found[1].isdigit()]
     settled = any(found[2] or len(readings(found[1])) < 2 for found in marked)
-    return [] if settled else [found[1] for found in marked if "." in found[1]]
+    return None if settled else next((found[1] for found in marked if "." in found[1]), None)

@@ -9,6 +9,7 @@ from pathlib import PurePath
 from zcap._catalog.measurement import SERIES_FIELDS, Measurement, group_series
 from zcap._catalog.reading import LeftOut, Reading
 from zcap._errors import InputError, Remark
+from zcap._messages import warning
 from zcap._operations import TLS_RECORD
 from zcap._readers import names
 from zcap._readers.columns import nearest, renaming
@@ -95,12 +96,9 @@ def read_measurements(tables: Iterable[UserTable]) -> Reading:
         _check_pooling(table, [measurement for _, measurement in found])
         measured = [measurement for _, measurement in found]
         if dotted := in_doubt((row.cells for row, _ in found), LAYOUT):
-            message = (
-                f"{_source(table)}: {dotted[0]} is read as {float(dotted[0]):g}; if its dots group "
-                f"thousands, write {dotted[0].replace('.', '')}, and the other figures likewise."
-            )
-            warnings.append(Remark("dotted_number", message))
-            measured = [with_doubt(measurement, message) for measurement in measured]
+            figures = {"typed": dotted, "read": float(dotted), "other": dotted.replace(".", "")}
+            warnings.append(warning("dotted_number.table", source=_source(table), **figures))
+            measured = [with_doubt(row, warnings[-1].message) for row in measured]
         rows += measured
         warnings += _misspelt_columns(table)
     return Reading(tuple(rows), tuple(left_out), tuple(warnings))
@@ -287,8 +285,5 @@ def _misspelt_columns(table: UserTable) -> Iterator[Remark]:
     absent = [name for name in _FIELDS if name not in table.titles]
     for column in table.unknown:
         if close := nearest(column, absent):
-            yield Remark(
-                "unknown_column",
-                f"{_source(table)}: column {table.titles[column]!r} is kept as a note only; "
-                f"if it means {close}, {renaming(column)}.",
-            )
+            figures = {"title": repr(table.titles[column]), "renaming": renaming(column)}
+            yield warning("unknown_column", source=_source(table), meant=close, **figures)

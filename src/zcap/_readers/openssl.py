@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from zcap._catalog.measurement import Measurement
 from zcap._catalog.reading import LeftOut, Reading, joined
-from zcap._errors import Remark
+from zcap._messages import warning
 from zcap._readers.measurements import FASTEST_PER_SEC, SLOWEST_PER_SEC
 from zcap._readers.openssl_names import bulk_operation
 from zcap._readers.openssl_paste import printed_lines
@@ -147,16 +147,9 @@ def _variant(run: Run, test: Test) -> str:
 def _doubts(run: Run, test: Test, source: str) -> Iterator[str]:
     seen_alone = run.sizes or run.progress or run.command
     if not run.processes and (run.options("multi") or (test.bytes and not seen_alone)):
-        yield (
-            f"{source} has a row that may be the total of several jobs, as -multi prints no header "
-            "or job count with it, but it was read as one job's. Give the job count by putting "
-            "the command, such as `openssl speed -multi 8 -evp NAME`, on a line above it."
-        )
+        yield warning("profile_doubt.multi", source=source).message
     if run.engine_failed:
-        yield (
-            f"OpenSSL could not load the engine {run.engine} in {source}, so those rates are not "
-            "the engine's. Check it with `openssl engine -t`, and measure again."
-        )
+        yield warning("profile_doubt.engine", source=source, engine=run.engine).message
 
 
 def _reading(run: Run, source: str) -> Reading:
@@ -202,9 +195,5 @@ def _reading(run: Run, source: str) -> Reading:
     left_out = [LeftOut(source, f"line {line}", name, why) for line, name, why in sorted(unread)]
     # The KEM and signature rows of -mr carry no name, so progress lines always stand in.
     is_cut = len(found) > len(exact) and not (run.machine_readable or run.nameless)
-    cut_short = Remark(
-        "cut_short",
-        f"{source} is cut short, so rates were worked out from its progress lines; "
-        "paste the whole output to be sure of having every result.",
-    )
-    return Reading(tuple(rows), tuple(left_out), (cut_short,) if is_cut else ())
+    warnings = (warning("damaged.cut_short", file=source),) if is_cut else ()
+    return Reading(tuple(rows), tuple(left_out), warnings)

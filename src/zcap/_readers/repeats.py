@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from zcap._catalog.measurement import Measurement, group_series
-from zcap._errors import either
+from zcap._messages import warning
 
 REPEATS_DIFFER = 1.25  # fastest over slowest repeat, past which they are hardly the same test
 _UNSEEN_REPEATS_DIFFER = 1.1  # the same, for runs whose commands are not shown
@@ -27,16 +27,8 @@ def told_apart(rows: Series) -> list[Measurement]:
         tests = dict(_tests(series))
         if len(tests) < 2:
             continue
-        remedy = "keep only the run that you mean"
-        if any(label.rpartition(", ")[2].startswith("run ") for label in tests):
-            remedy = (
-                "put each run's command above it, as only that shows an option such as -decrypt"
-            )
-        files = either(dict.fromkeys(row.source for row in series), "and")
-        doubt = (
-            f"Runs of the same operation differ in {files} ({either(tests, 'and')}), so they are "
-            f"not averaged, and a plan uses only one of them; {remedy}."
-        )
+        files = dict.fromkeys(row.source for row in series)
+        doubt = warning("profile_doubt.runs", files=files, tests=tests).message
         for label, test in tests.items():
             for row in test:
                 library = f"{row.extra.get('library', 'OpenSSL')}, {label}"

@@ -8,6 +8,7 @@ from typing import Any, overload
 import pandas as pd
 
 from zcap._inputs.keys import option_names
+from zcap._messages import IN_BRIEF
 from zcap._operations import CARD_MODES
 from zcap._reports.document import Block, Bullets, Heading, Paragraph, Table
 from zcap._results.records import FORMAT_VERSION
@@ -72,7 +73,8 @@ def sweep_document(frame: pd.DataFrame) -> list[Block]:
         if isinstance(refused, str):
             said = [f"Refused: {refused}"]
         else:
-            said = ["Cannot be met."] * (not feasible) + [f"Warning: {c}" for c in codes.split()]
+            said = ["Cannot be met."] * (not feasible)
+            said += [f"Warning ({code}): {IN_BRIEF[code]}" for code in codes.split()]
         marks.append(" ".join(f"[{notes.setdefault(text, len(notes) + 1)}]" for text in said))
     if notes:
         shown = shown.assign(Notes=marks)
@@ -82,5 +84,5 @@ def sweep_document(frame: pd.DataFrame) -> list[Block]:
     ]
     if notes:
         listed = [f"[{mark}] {text}" for text, mark in notes.items()]
-        blocks += [Heading("Notes (`zcap plan` words each warning in full)"), Bullets(listed)]
+        blocks += [Heading("Notes"), Bullets(listed)]
     return blocks

@@ -101,7 +101,7 @@ def _meeting_the_goal(sized: Sized) -> Iterator[AlternativePlan]:
         with contextlib.suppress(InputError):
             other = _after(sized, changes, options.implied(of_machine) | of_machine)
             if _meets_goals(other):
-                raised = (each for c in other.costings.values() for each in c.derivation.notices)
+                raised = (each for c in other.costings.values() for each in c.derivation.findings)
                 if any(each.code == "disputed_routing" and each.when for each in raised):
                     how += ", if they take RSA-PSS"
                 yield _record("latency-goal", f"The latency goal is met {how}", other)

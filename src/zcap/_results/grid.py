@@ -175,14 +175,11 @@ def sized(rows: Indices, given: Mapping[str, Any], files: Files) -> Block:
 
 def _row(today: Today, count: int) -> dict[str, Any]:
     """Return the figures, and each row's warning codes as one text."""
-    notices = (
-        notice for costing in today.costings.values() for notice in costing.derivation.notices
-    )
-    found: list[Any] = [
+    found = [
         *today.past_limits,
         *today.unmet,
         *checks.doubtful_inputs(today.choice),
-        *notices,
+        *(each for costing in today.costings.values() for each in costing.derivation.findings),
     ]
     raised = [
         (each.code, np.broadcast_to(np.ravel(each.when), count))

@@ -46,8 +46,7 @@ def warnings(site: Site, machines: Sequence[Sized], of_file: Sequence[Finding]) 
     found += [(each.subject, worded(each)) for each in of_file]
     for sized in machines:
         for job, costing in sized.today.costings.items():
-            raised = (notice for notice in costing.derivation.notices if notice.when)
-            found += [(job.name, Remark(notice.code, notice.text())) for notice in raised]
+            found += [(job.name, worded(each)) for each in costing.derivation.findings if each.when]
     subjects: dict[Remark, list[str | None]] = {}
     for subject, remark in found:
         subjects.setdefault(remark, []).append(subject)

@@ -59,9 +59,9 @@ def limits(load: Load, hardware: Hardware) -> list[Limit]:
 
 def past_limits(load: Load, hardware: Hardware) -> Iterator[Finding]:
     """Yield what makes an order impossible."""
-    codes = ("card_limit", "domain_limit", "lpar_limit", "no_model")
-    for code, limit in zip(codes, limits(load, hardware), strict=True):
-        yield Finding(code, {**limit._asdict(), "machine": hardware.machine}, when=limit.passed)
+    for limit in limits(load, hardware):
+        figures = {**limit._asdict(), "machine": hardware.machine}
+        yield Finding(f"machine_limit.{limit.name}", figures, when=limit.passed)
 
 
 def unmet_today(choice: Choice, judged: Judged) -> Iterator[Finding]:

@@ -10,7 +10,6 @@ import numpy as np
 from zcap._catalog.figures import assumed_range
 from zcap._catalog.machines import Ratings
 from zcap._catalog.measurement import Measurement, is_collected
-from zcap._errors import Message
 from zcap._models.derivation import Source
 from zcap._models.estimate import SCALED, Estimate, total
 from zcap._operations import card_mode
@@ -22,7 +21,7 @@ from zcap._workloads.workload import Workload
 _SUSPECT_RATIO = 5
 _RIVAL_RATIO = 1.2
 # What a user's own figure does away with: any figure, or one of the very same options.
-_ASK_FOR_ANY, _ASK_FOR_SAME = ("linux_assumed", "ziip_assumed"), ("post_quantum",)
+_ASK_FOR_ANY, _ASK_FOR_SAME = ("linux_assumed.handshakes", "ziip_assumed"), ("post_quantum",)
 
 
 @dataclass(frozen=True)
@@ -75,8 +74,9 @@ def calibrated(
     if all(chosen):
         exact = all(row and row.exact for row in chosen)
         answered = (*_ASK_FOR_ANY, *_ASK_FOR_SAME * exact)
-        for notices in (costs.derivation.notices, costs.derivation.assumptions):
-            notices[:] = [notice for notice in notices if notice.code not in answered]
+        said = costs.derivation
+        said.findings[:] = [each for each in said.findings if each.case not in answered]
+        said.assumptions[:] = [each for each in said.assumptions if each.code not in answered]
     _point_out_software(first, workload, figures, costs)
     # The row also holds whatever else each unit brings, such as its payload.
     others = [
@@ -101,15 +101,7 @@ def _point_out_software(
     measured_on_card = any(kind.requests for figure in same_key for kind in figure.kinds)
     by_choice = workload.key_mode == "clear" and any(kind.requests for kind in demand.kinds)
     if in_software and by_choice and not measured_on_card:
-        costs.derivation.warn(
-            "measured_in_software",
-            Message(
-                "{} was measured with RSA in software, but this plan sends RSA to cards. For the "
-                "system as you measured it, give $card_mode none; or make it use the cards, and "
-                "measure again.",
-                in_software[-1].source,
-            ),
-        )
+        costs.derivation.warn("profile_context.software", row=in_software[-1])
 
 
 def _best(
@@ -169,12 +161,7 @@ def _point_out_rivals(used: Measurement, equals: Sequence[Measurement], costs: C
     for row in equals:
         least_us, most_us = sorted(each.cpu_us or 0.0 for each in (used, row))
         if most_us > _RIVAL_RATIO * least_us:
-            costs.derivation.warn(
-                "rival_rows",
-                f"{used.source}, {used.section} gives {used.cpu_us:,.0f} us, and {row.source}, "
-                f"{row.section} gives {row.cpu_us:,.0f} us for the same options. The plan takes "
-                "the first; keep only the rows of the system that you are planning.",
-            )
+            costs.derivation.warn("repeats_differ.rivals", used=used, other=row)
             return
 
 
@@ -188,12 +175,8 @@ def _scaled(kind: UnitCost, chosen: _Match | None, costs: Costs) -> UnitCost:
     ratio = derivation.step(
         label, figure.ratio(), "", Source(row.source, row.section, row.operation)
     )
-    derivation.warn(
-        "own_figure",
-        f"{place} gives {ratio.value:.2g} times the model's CP time; check that the row states its "
-        "options and device, and leaves out other work.",
-        not (is_collected(row) or 1 / _SUSPECT_RATIO < ratio.value < _SUSPECT_RATIO),
-    )
+    likely = is_collected(row) or 1 / _SUSPECT_RATIO < ratio.value < _SUSPECT_RATIO
+    derivation.warn("profile_doubt.ratio", not likely, row=row, ratio=ratio.value)
     derivation.assume(
         f"The CPU time is {'' if exact else 'scaled from '}your own figure ({place})."
     )

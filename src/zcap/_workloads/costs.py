@@ -12,7 +12,6 @@ from zcap._catalog.catalog import CPACF, Catalog, at_place
 from zcap._catalog.figures import Row, named_rows
 from zcap._catalog.machines import Machine, Ratings, ratings
 from zcap._catalog.measurement import SET_ASIDE, Measurement, Series
-from zcap._errors import Message
 from zcap._models.cost import as_flagged, estimate_us, fitted, measured_lengths
 from zcap._models.derivation import Derivation, Source
 from zcap._models.estimate import ASSUMED, MEASURED, SCALED, US_PER_S, Estimate, Numbers, digits
@@ -241,7 +240,7 @@ class Costs:
     def time_us(self, series: Series, lengths: Numbers | None) -> Estimate:
         """Return the inverse of a series' rate, as measured."""
         for doubt in doubts(series):
-            self.derivation.warn("profile_doubt", doubt)
+            self.derivation.warn("profile_doubt", doubt=doubt)
         model = fitted(series)
         measured = measured_lengths(model)
         if len(measured) < 2:
@@ -264,7 +263,7 @@ class Costs:
         own = at_place(self.catalog.in_profile(operation), place)
         rows = tuple(row for series in own for row in series if SET_ASIDE in row.flags)
         for doubt in doubts(rows):
-            self.derivation.warn("profile_doubt", doubt)
+            self.derivation.warn("profile_doubt", doubt=doubt)
 
     def _title(self, row: Measurement) -> str:
         keys = row.key_mode and f"{row.key_mode} key"
@@ -291,11 +290,7 @@ class Costs:
         levelled = any((rows[0].jobs or 0) > (row.jobs or math.inf) for rows in loaded)
         if "floor" not in row.flags and (jobs_each >= _saturating_jobs() or levelled):
             return share_us, [self._source(best)]
-        cause = "it had not levelled off" if row.jobs else "its number of jobs is not stated"
-        why = row.extra.get("note") or (
-            f"{cause}; measure quiet cards with {_saturating_jobs()} or more jobs each"
-        )
-        message = f"The rate of {row.operation} in {row.source} is only a floor, so"
+        self.derivation.warn("floor.cards", row=row, rows=best, jobs=_saturating_jobs())
         floor_us, sources = share_us, [self._source(best)]
         if len(ibms) > 1:
             ibms_us = replace(self, derivation=Derivation()).time_us(ibms[-1], lengths)
@@ -303,11 +298,8 @@ class Costs:
                 floor_us.high
             )
             sources.append(self._source(ibms[-1]))
-            message += " the plan takes IBM's where that is higher"
         else:
             share_us = floor_us.widened(min(jobs_each / _saturating_jobs(), 0.5), 1)
-            message += " the cards may do more"
-        self.derivation.warn("floor", f"{message}: {why}.")
         return share_us.at_best(ASSUMED), sources
 
     def _share_from_one_job_us(
@@ -316,9 +308,7 @@ class Costs:
         row, time_us = single[0], self.time_us(single, lengths)
         if len(ibms) > 1:
             one, many = ibms[0], ibms[-1]
-            advice = "scaled by IBM's gain from parallel jobs; measure with more $jobs."
-            message = "{} has {} with one job only, so the card's capacity is " + advice
-            self.derivation.warn("one_job", Message(message, row.source, row.operation))
+            self.derivation.warn("floor.one_job", row=row)
             gain = self.time_us(one, lengths) / self.time_us(many, lengths)
             return (time_us / gain).at_best(SCALED), [self._source(single), self._source(many)]
         self.derivation.assume(
@@ -341,11 +331,7 @@ class Costs:
 
     def _rank_of_context(self, row: Measurement) -> int:
         if not (host_of(row) or row.machine == self.machine.name) or row.device is None:
-            self.derivation.warn(
-                "profile_context",
-                f"{row.source} does not name a device and a rated machine for {row.operation}, so "
-                "its rate is taken as it stands; give them with `zcap fit --device --machine`.",
-            )
+            self.derivation.warn("profile_context", row=row)
             return ASSUMED
         return MEASURED if row.platform in (None, self.platform) else SCALED
 

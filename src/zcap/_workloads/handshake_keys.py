@@ -7,7 +7,6 @@ import numpy as np
 
 from zcap._catalog.catalog import SOFTWARE
 from zcap._catalog.figures import Row, named_rows
-from zcap._errors import Message
 from zcap._models.derivation import Source
 from zcap._models.estimate import ASSUMED, SCALED, Estimate, Numbers
 from zcap._operations import rsa
@@ -184,16 +183,16 @@ class KeyRouting:
         """Say where the work does not go where the user may think."""
         tls, rule, derivation = self.tls, self.rule, self.costs.derivation
         if self.private_in_software and rule.modes:
-            derivation.warn(*self._why_in_software(), handshakes)
+            mode = next(mode for mode in rule.modes if mode != rule.disputed)
+            case = "software_rsa"
+            if self.routing.modes and len(rule.modes) == 1:
+                case = "software_rsa.fips" if tls.fips else "software_rsa.signing"
+            derivation.warn(case, handshakes, mode=mode)
         if tls.platform == "linux":
             self._advise_on_linux(handshakes)
             return
-        derivation.warn(
-            "disputed_routing",
-            "TLS 1.3 signs with RSA-PSS, which goes to the accelerators by IBM's notes on z/OS "
-            "2.5, but not by its PKCS #11 guide; check RMF's CRT rate before you rely on them.",
-            np.logical_and(handshakes, self.private is not None and self.private == rule.disputed),
-        )
+        disputed = self.private is not None and self.private == rule.disputed
+        derivation.warn("disputed_routing", np.logical_and(handshakes, disputed))
         if tls.fips:
             derivation.assume(
                 "In FIPS mode, System SSL takes secure keys on EP11 cards only.",
@@ -210,18 +209,6 @@ class KeyRouting:
                 self.work.private != "rsa-decrypt" and self.private == ACCELERATOR,
                 "zos_level",
             )
-
-    def _why_in_software(self) -> tuple[str, str]:
-        modes = self.rule.modes
-        fix = next(mode for mode in modes if mode != self.rule.disputed)
-        code, cause = "software_rsa", "No card is used"
-        if self.routing.modes and len(modes) == 1:
-            rule = "In FIPS mode z/OS sends RSA to" if self.tls.fips else "z/OS signs on"
-            code, cause = "wrong_card_mode", f"{rule} {fix}s only"
-        return code, Message(
-            f"{cause}, so RSA runs in software at many times the CPU time; configure {fix}s "
-            f"($card_mode {fix})."
-        )
 
     def _advise_on_linux(self, handshakes: Numbers) -> None:
         tls, assume = self.tls, self.costs.derivation.assume

@@ -207,20 +207,7 @@ class MqChannel(SpeaksTls):
 
     def _advise(self, message_us: Numbers, resets_us: Numbers, costs: Costs) -> None:
         share = resets_us / (message_us + resets_us)
-
-        def savings() -> str:
-            apart = Costs(costs.ratings, costs.platform)
-            tls13 = 1 - self._message_us("1302", apart).value / (message_us + resets_us)
-            now = max(float(self.key_reset), _LEAST_RESET_BYTES)
-            larger = min(100 * now, 512 * 2**20)
-            by_tls13 = f" TLS 1.3 with AES-GCM has none, and would save {tls13:.0%}."
-            return Message(
-                f"Key resets are {share:.0%} of the CP time.{by_tls13 * bool(tls13 >= 0.01)} An "
-                f"SSLRKEYC ($key_reset) of {format_bytes(larger)} would save "
-                f"{share * (1 - now / larger):.0%}."
-            )
-
-        costs.derivation.warn("key_resets", savings, share >= _NOTABLE_SHARE)
+        costs.derivation.warn("key_resets", share >= _NOTABLE_SHARE, share=share)
         costs.derivation.assume(
             f"MQ raises an SSLRKEYC under {format_bytes(_LEAST_RESET_BYTES)} to that.",
             self.key_reset < _LEAST_RESET_BYTES,

@@ -9,7 +9,6 @@ from zcap._catalog.figures import named_rows
 from zcap._catalog.machines import measured_cps
 from zcap._catalog.measurement import Measurement, Series
 from zcap._catalog.published import decipher_changes, scaling_on_4_cps
-from zcap._errors import Message
 from zcap._models.cost import decipher_factor, fitted
 from zcap._models.derivation import Source
 from zcap._models.estimate import ASSUMED, SCALED, US_PER_S, Estimate, Numbers
@@ -89,12 +88,7 @@ class Call:
     def _from_another_platform(self, time_us: Estimate, row: Measurement) -> Estimate:
         """Stretch a time over IBM's for the planned platform, whose calls may cost more."""
         ibms = Costs(self.costs.ratings, self.costs.platform)
-        advice = "add $platform {2}" + ", or $interface for IBM's figure" * (
-            row in self.costs.profile
-        )
-        message = f"{{0}} has {{1}} under {{2}}, whose library calls cost differently; {advice}."
-        warning = Message(message, row.source, row.operation, row.platform)
-        self.costs.derivation.warn("other_platform", warning)
+        self.costs.derivation.warn("profile_context.platform", row=row)
         if not ibms.catalog.published(self.name, CPACF):
             return time_us
         ibms_us = ibms.cp_us(self.name, self.length, interface="icsf", key_mode=self.key_mode)

@@ -25,14 +25,9 @@ def servers(row: Measurement) -> int:
 def as_measured(time_us: Estimate, rows: Sequence[Measurement], derivation: Derivation) -> Estimate:
     """Widen a time by the spread of its rows' repeats, and warn of whatever else weakens them."""
     for doubt in doubts(tuple(rows)):
-        derivation.warn("profile_doubt", doubt)
-    if row := next((row for row in rows if "floor" in row.flags), None):
-        why = row.extra.get("note", "it is flagged as a floor")
-        derivation.warn(
-            "floor",
-            f"{row.source}, {row.section} may overstate the CP time ({why}); measure again on a "
-            "quiet system.",
-        )
+        derivation.warn("profile_doubt", doubt=doubt)
+    if floors := [row for row in rows if "floor" in row.flags]:
+        derivation.warn("floor.cp_time", row=floors[0], rows=floors)
     if spread := sum(_figure(row, "spread_pct") for row in rows) / len(rows) / 100:
         time_us = time_us.covering(
             time_us.value / (1 + spread / 2), time_us.value * (1 + spread / 2)
@@ -41,10 +36,6 @@ def as_measured(time_us: Estimate, rows: Sequence[Measurement], derivation: Deri
         time_us = time_us.uncertain("light-load")
     threads = min(servers(rows[0]), _figure(rows[0], "smt"))
     if threads > 1:
-        derivation.warn(
-            "floor",
-            f"{rows[0].source} was measured with {servers(rows[0])} jobs under SMT, so it may give "
-            "a thread's time where a plan counts whole cores; measure again with one job.",
-        )
+        derivation.warn("floor.smt", row=rows[0])
         time_us = time_us.covering(time_us.value / threads).at_best(SCALED)
     return time_us

@@ -33,7 +33,6 @@ from zcap._workloads.tls_options import MEASURED_BULK, SpeaksTls, suite
 from zcap._workloads.workload import RATE_HELP, Mix
 
 _INCLUDED_BYTES = int(ibm_row("accelerator")["payload_bytes"])  # in each of IBM's connections
-_UNUSED_MESSAGE_SIZE = Message("$message_size has no effect without $bytes_per_sec or a $payload.")
 
 
 class Tls(SpeaksTls):
@@ -89,7 +88,7 @@ class Tls(SpeaksTls):
         bool,
         Option(
             parse_flag,
-            "Linux without AP interrupts: is the polling thread on (default)?",
+            "Linux's polling thread, or AP interrupts, pick up cards' replies (default: on).",
             None,
             of_unit=False,
         ),
@@ -260,11 +259,8 @@ class Tls(SpeaksTls):
 
     def _traffic(self, costs: Costs) -> list[Demand]:
         flows = self._flows()
-        costs.derivation.warn(
-            "unused_message_size",
-            _UNUSED_MESSAGE_SIZE,
-            self.message_size is not None and not flows and self.is_default("payload"),
-        )
+        unused = self.message_size is not None and not flows and self.is_default("payload")
+        costs.derivation.warn("unused_key.message_size", unused)
         demands = []
         for option, (per_sec, send_bytes) in flows.items():
             key = "send", unit_key(self), send_bytes
@@ -298,29 +294,18 @@ class Tls(SpeaksTls):
 
     def _say_borrowed(self, costs: Costs, work: str) -> None:
         """Say that System SSL's cost stands in. The two kinds of work are measured apart."""
-        handshakes = work == "handshakes"
-        costs.derivation.warn(
-            "linux_assumed" if handshakes else "traffic_assumed",
-            Message(
-                f"The CPU time of TLS {work} is z/OS's, as none is published for Linux; measure "
-                "yours with `zcap collect tls`, and give it as $profile."
-            ),
-            self.platform == "linux",
-        )
+        costs.derivation.warn(f"linux_assumed.{work}", self.platform == "linux")
         costs.derivation.assume(
             f"Only Java's own TLS runs on zIIPs. The cost of its {work} is not published, so it is "
             "taken to be System SSL's.",
             self.engine == "ziip",
-            "ziip_assumed" if handshakes else "traffic_assumed",
+            "ziip_assumed" if work == "handshakes" else "traffic_assumed",
         )
 
     def _advise(self, costs: Costs) -> None:
         self._say_borrowed(costs, "handshakes")
-        costs.derivation.warn(
-            "dhe_software",
-            Message("DHE runs in software; $key_exchange ecdhe costs about 97% less CPU time."),
-            self.key_exchange == "dhe" and costs.machine.cpacf_curves,
-        )
+        cheaper = self.key_exchange == "dhe" and costs.machine.cpacf_curves
+        costs.derivation.warn("dhe_software", cheaper)
         if self.platform != "zos" or self.engine != "cp":
             return
         assume = costs.derivation.assume

@@ -6,7 +6,6 @@ import numpy as np
 
 from zcap._catalog.figures import named_rows
 from zcap._catalog.machines import Machine
-from zcap._errors import Message
 from zcap._models.derivation import Source
 from zcap._models.estimate import US_PER_S, Estimate
 from zcap._workloads.costs import Costs, run_cp_us, say_what_linux_needs
@@ -38,8 +37,7 @@ def as_measured(costs: Costs, routing: Routing) -> list[UnitCost]:
     costs.derivation.assume(
         f"Your key and cipher are taken to be those of the {name} article, which states neither."
     )
-    fix = Message("RSA runs in software; configure accelerators ($card_mode accelerator).")
-    costs.derivation.warn("software_rsa", fix, mode is None)
+    costs.derivation.warn("software_rsa", mode is None, mode="accelerator")
     row = named_rows(f"{name}-tls.csv")[mode or "software"]
     source = Source(row["source"], row["section"], f"TLS {row['row']} row")
     label = "CP time of a full handshake (CPs x utilization / rate)"
@@ -62,12 +60,8 @@ def without_polling(kinds: list[UnitCost], costs: Costs) -> list[UnitCost]:
     fact = "poll_interval_zvm_us" if under_zvm else "poll_interval_us"
     tick_us = getattr(costs.machine, fact)
     costs.step("Timer tick", Estimate.of(tick_us), Source("machines.csv", fact))
-    costs.derivation.warn(
-        "no_poll_thread",
-        f"With neither polling thread nor AP interrupts, a card's reply waits for a "
-        f"{tick_us / 1000:g} ms timer; turn one of them on.",
-        any(kind.requests for kind in kinds),
-    )
+    on_cards = any(kind.requests for kind in kinds)
+    costs.derivation.warn("no_poll_thread", on_cards, tick_ms=tick_us / 1000)
 
     def delayed(kind: UnitCost) -> UnitCost:
         requests = sum(request.count for request in kind.requests)

@@ -194,7 +194,7 @@ def test_growth_past_the_tasks_or_the_largest_model_is_remarked_on(site):
     assert plan.feasible and "outgrows_concurrency" in codes(plan)
     plan = site({"rate": 100_000, "growth": "200%"}, **TLS)
     assert not plan.feasible and plan.orders[0].horizon.cps is None
-    assert "no_model" in codes(plan) and repr(plan).startswith("CANNOT BE MET")
+    assert "machine_limit" in codes(plan) and repr(plan).startswith("CANNOT BE MET")
 
 
 def test_losing_an_adapter_and_a_feature(site):
@@ -311,12 +311,12 @@ def test_domains_and_adapters_are_checked_against_the_limits(site):
     plan = site(*workloads, rate=10, other_domains=84, **TLS)
     limits = {limit.name: (limit.needed, limit.limit, limit.within) for limit in plan.limits}
     assert (limits["domains"], limits["lpars"]) == ((86, 85, False), (3, 85, True))
-    assert "domain_limit" in codes(plan)
+    assert "machine_limit" in codes(plan)
     # Today it takes 23 accelerators, and in year 3 101,250 / (2,222 x 0.883) / 0.7 and a spare.
     plan = site({"rate": 30_000, "key_bits": 4096, "growth": "50%"}, machine="z17", **TLS)
     adapters = plan.limits[0]
     assert (adapters.needed, adapters.limit, adapters.assumed) == (75, 60, True)
-    assert (plan.feasible, codes(plan)) == (False, ["card_limit"])
+    assert (plan.feasible, codes(plan)) == (False, ["machine_limit"])
 
 
 def test_a_site_that_cannot_be_met_exits_1_and_names_the_workload(cli, tmp_path):

@@ -68,7 +68,7 @@ def test_zcryptstats_csv_has_totals_and_no_type():
     row = pick(result["rows"], start=FIRST, card=10, scope="cpc")
     assert values(row, "system type rate exec_ms") == (None, None, 6000, 0.2)
     assert values(row, "summary_pct sum_pct me_pct") == (100, 120, None)
-    assert [notice["code"] for notice in result["warnings"]] == ["mode_unknown"]
+    assert [notice["code"] for notice in result["warnings"]] == ["partial_records"]
 
 
 def test_csv_and_json_of_one_run_count_once():

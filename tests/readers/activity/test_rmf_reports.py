@@ -174,7 +174,7 @@ def test_a_row_cut_short_is_not_read_as_the_cpcs(ending):
 
 def test_a_changed_digit_is_noticed():
     result = analyzed(REPORT.replace("0.500    50.0", "0.500    80.0"))
-    assert "line 8: the rates, times and UTIL% of card 0" in messages(result["warnings"])
+    assert "in 1 row, first for card 0" in messages(result["warnings"])
 
 
 def test_asterisks_are_not_zero():

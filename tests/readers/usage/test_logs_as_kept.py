@@ -255,7 +255,7 @@ def test_a_long_request_is_spread_over_its_time(tmp_path, kind):
     download = line(kind, TEN, 99, 1, sent=36 * 10**9, took_s=3600)
     result = found(tmp_path, [*traffic(kind), download])
     assert peak(result)[1] == pytest.approx(10**7, rel=1e-3)
-    assert "long_request" not in codes(result)
+    assert "log_format" not in codes(result)
 
 
 def test_a_request_from_long_before_does_not_stretch_a_short_log(tmp_path):
@@ -267,7 +267,7 @@ def test_a_request_from_long_before_does_not_stretch_a_short_log(tmp_path):
 
 def test_a_huge_request_of_unknown_length_is_named():
     result = case("nginx-hour-long-request", "60s")
-    (message,) = (w.message for w in result.warnings if w.code == "long_request")
+    (message,) = (w.message for w in result.warnings if w.code == "log_format")
     assert "line 122: one request of 36 GB adds 600 MB/s" in message
 
 

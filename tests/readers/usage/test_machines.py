@@ -206,7 +206,7 @@ def test_work_follows_its_system_to_the_machine_that_replaced_another(tmp_path):
     (only,) = result.machines
     assert (only["machine"], only["current_msu"]) == ("3931-704", pytest.approx(250, rel=1e-3))
     assert [(w["cpc"], w["rate"]) for w in result.workloads] == [(only["name"], 2)]
-    assert "machine_changed" in codes(result)
+    assert "machine_assumed" in codes(result)
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def test_ports_that_are_soon_reused_are_told_by_how_few_connections_are_open(tmp
     result = found(tmp_path, lines)
     assert result.workloads[0]["rate"] == pytest.approx(50, rel=0.02)
     assert result.workloads[0]["total_connections"] == pytest.approx(9030, rel=0.02)
-    assert "inferred_connections" in codes(result)
+    assert "log_format" in codes(result)
 
 
 def test_a_few_reused_ports_are_told_too(tmp_path):
@@ -125,7 +125,7 @@ def test_connections_from_before_the_log_are_no_peak_in_its_first_minute(tmp_pat
 
 def test_reused_ports_are_exact_with_numbered_requests_and_a_warning_with_no_count(tmp_path):
     exact, doubtful = (found(tmp_path, from_a_proxy(name, 1)) for name in ("numbered", "haproxy"))
-    assert (exact.workloads[0]["rate"], "inferred_connections" in codes(exact)) == (50, False)
+    assert (exact.workloads[0]["rate"], "log_format" in codes(exact)) == (50, False)
     assert any("held 1,000 connections open" in warning.message for warning in doubtful.warnings)
 
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from zcap._catalog.activity import Activity
 from zcap._discovery import records as r
-from zcap._errors import Remark
+from zcap._errors import Remark as Remark
+from zcap._messages import warning
 from zcap._readers.formats import HOW_TO_LOG
 from zcap._readers.source import Source
 from zcap._readers.usage.web_logs.connections import Connections
@@ -52,11 +53,7 @@ def read_log(source: Source, activity: Activity, records: r.Records) -> None:
         source.file.unlisted_damage = 0
         source.file.holds = f"no log line with a time and bytes that zcap reads; {HOW_TO_LOG}"
     if copies.count:
-        message = (
-            f"{source.name} holds {copies.count:,} lines a second time, and they count once. If "
-            "they are another server's, give each server's log as a file of its own."
-        )
-        records.warnings.append(Remark("counted_once", message))
+        records.warnings.append(warning("counted_once.lines", file=source.name, count=copies.count))
     log.close()
 
 

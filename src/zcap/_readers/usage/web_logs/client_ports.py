@@ -6,6 +6,7 @@ import numpy as np
 
 from zcap._discovery import records as r
 from zcap._errors import Remark
+from zcap._messages import warning
 from zcap._readers.usage.web_logs.requests import UNKNOWN
 from zcap._readers.usage.web_logs.wrappers import Column
 
@@ -14,7 +15,6 @@ _NEW = IDLE_S + 1  # stands for any longer silence
 # A log's count of open connections overrules the ports only where it is far from what they imply.
 _MARGIN, _SPARE, _FEW = 2, 10, 100
 _MANY = 500  # connections that seem open, from which a log with no such count gets a warning
-_USE_NUMBERS = "The formats in docs/records.md count connections exactly."
 
 
 class Ports:
@@ -64,12 +64,7 @@ class Ports:
         if not self._open or len(self._origins) > 1:  # each server counts only its own
             seeming = _spanning(since[kept], second[kept], lines[kept], np.unique(since[kept]))
             if (most := seeming.max(initial=0)) > _MANY:
-                message = (
-                    f"By its clients' ports, the server held {most:,.0f} connections open. If so, "
-                    "those from before the log inflate its first minute; if not, ports were "
-                    f"reused and the rate is too low. {_USE_NUMBERS}"
-                )
-                warnings.append(Remark("inferred_connections", message))
+                warnings.append(warning("log_format.ports", count=most))
             return
         seconds, now_open = _most_in_each(*np.concatenate(self._open, axis=1))
         change = np.zeros(len(lines))
@@ -87,11 +82,7 @@ class Ports:
                 change -= seeming_new * older / seeming_new.sum()
                 said.append(f"{older:,.0f} fewer, which were open before the log began")
         if said:
-            message = (
-                "The log does not mark new connections. Going by HAProxy's count of open ones, "
-                f"and taking the log as one process's, there were {', and '.join(said)}."
-            )
-            warnings.append(Remark("inferred_connections", f"{message} {_USE_NUMBERS}"))
+            warnings.append(warning("log_format.corrected", changes=said))
             spans = r.new_spans(flow, file=file, start_s=second, connections=change)
             yield spans.compress(change != 0)
 

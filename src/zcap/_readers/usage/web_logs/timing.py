@@ -6,7 +6,7 @@ import numpy as np
 
 from zcap._discovery import records as r
 from zcap._discovery.origins import volume
-from zcap._errors import Remark
+from zcap._messages import warning
 from zcap._readers.usage.web_logs.requests import Requests
 from zcap._readers.usage.web_logs.wrappers import Column
 
@@ -55,12 +55,9 @@ class Timeline:
         size, line = self._largest
         per_sec = size / self._records.window_s
         if size and per_sec > max(_NOTABLE_BYTES_PER_SEC, (self._bytes - size) / length_s / 4):
-            message = (
-                f"{self._name}, line {line}: one request of {volume(size)} adds "
-                f"{volume(per_sec)}/s to the peak, as the log does not say how long it took. Log "
-                "durations as docs/records.md shows, or remove that line."
-            )
-            self._records.warnings.append(Remark("long_request", message))
+            figures = {"file": self._name, "line": line, "size": volume(size)}
+            said = warning("log_format.duration", **figures, per_sec=volume(per_sec))
+            self._records.warnings.append(said)
 
     def _hand_over(self, spans: r.Spans) -> None:
         step_s = max(self._records.window_s // 4, 1)
