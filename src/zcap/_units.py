@@ -13,7 +13,9 @@ from collections.abc import Callable
 
 from zcap._errors import InputError, Message
 
-ENCODING_HELP = "Of text files that are not in UTF-8, UTF-16, Windows-1252 or US EBCDIC: cp1250."
+ENCODING_HELP = (
+    "The encoding of text files, such as cp1250, unless UTF-8, UTF-16, Windows-1252 or US EBCDIC."
+)
 MAX_DIGITS = 400  # of a number, with any separators and blanks
 DOTTED_THOUSANDS = re.compile(r"(?<![\w.,])(?<![0-9][^/])[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9.,eE])")
 _SPACES = re.compile("(?<=[0-9])[ _'\u2019\u00a0\u202f\u2009](?=[0-9]{3}(?![0-9]))")

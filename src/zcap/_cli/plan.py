@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 @details_option
 @click.option("--explain", is_flag=True, help="Show each sum with its source row.")
 @click.option("--example", is_flag=True, help="Write a commented site file to start from.")
-@click.option("--force", is_flag=True, help="Let --example replace a file that someone has edited.")
+@click.option("--force", is_flag=True, help="Replace a site file that someone has edited.")
 @format_option
 @output_option
 @plot_option

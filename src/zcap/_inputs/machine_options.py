@@ -94,7 +94,7 @@ class MachineOptions(Options):
     ] = 0.7
     cp_target: Annotated[
         Numbers | None,
-        Option(TARGET, "Overrides --target-utilization for CPs.", "SHARE", vector=True),
+        Option(TARGET, "A separate target for processors, such as 90%.", "SHARE", vector=True),
     ] = None
     spares: Annotated[
         Numbers,
@@ -128,7 +128,8 @@ class MachineOptions(Options):
         ),
     ] = 0.0
     current_growth: Annotated[
-        float, Option(YEARLY, "Yearly growth of today's load and of the baseline.", "SHARE")
+        float,
+        Option(YEARLY, "Yearly growth of today's load and of the baseline, like 5%.", "SHARE"),
     ] = 0.0
     smt: Annotated[
         float,

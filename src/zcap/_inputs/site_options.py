@@ -125,7 +125,9 @@ class JobOptions(Options):
     storm_rate: Annotated[
         float | None, _key(RATE, "Its whole rate in a reconnect storm.", "RATE")
     ] = None
-    failover: Annotated[bool, _key(parse_flag, "It moves to the standby.", None)] = True
+    failover: Annotated[
+        bool, _key(parse_flag, "It moves to the standby (default: true).", None)
+    ] = True
     assumed: Annotated[
         Mapping[str, str] | None,
         _key(_reasons, "For each key whose value is a guess, the reason.", takes_list=True),

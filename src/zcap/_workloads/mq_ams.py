@@ -55,7 +55,7 @@ class MqAms(WithCertificate):
         Numbers,
         Option(
             count(0, 9_999_999, unlimited=True),
-            "Confidentiality's key reuse count, or unlimited (default: 0).",
+            "How often confidentiality reuses a key: a count, or unlimited (default: 0).",
             "N",
             vector=True,
         ),

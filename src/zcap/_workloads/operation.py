@@ -58,7 +58,7 @@ class Operation(Workload):
         str,
         Option(
             Choice(["icsf", "native"]),
-            "CPACF through icsf (z/OS's default, where measured) or by native instruction.",
+            "How CPACF is called: icsf (z/OS's default, where measured) or native.",
             "NAME",
         ),
     ] = UNSETTLED

@@ -95,7 +95,7 @@ class Workload(Options):
         Numbers,
         Option(
             count(1, 10**9, unlimited=True),
-            "Most units in flight at once (default: unlimited).",
+            "Most connections, messages or operations in progress at once (default: unlimited).",
             "N",
             vector=True,
             of_unit=False,
@@ -105,7 +105,8 @@ class Workload(Options):
         Numbers,
         Option(
             AMOUNT,
-            "The application's own CP time for each unit, in microseconds (default: 0).",
+            "The application's own CP microseconds for each connection, message or operation "
+            "(default: 0).",
             "US",
             vector=True,
             of_unit=False,
@@ -115,7 +116,7 @@ class Workload(Options):
         Numbers | None,
         Option(
             duration("ms", 0.001, 3_600_000, "a time from 1us to 1h"),
-            "The most that p95 may be, such as 5ms: 95 in 100 units take no longer.",
+            "The time within which 95% of the work must finish (p95), such as 5ms.",
             "TIME",
             vector=True,
             of_unit=False,
