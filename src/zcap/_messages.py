@@ -124,8 +124,8 @@ TEMPLATES = {
     "on z/OS 2.5, but not by its PKCS #11 guide; check RMF's CRT rate before you rely on them.",
     "no_poll_thread": "With neither polling thread nor AP interrupts, a card's reply waits for a "
     "{tick_ms:g} ms timer; turn one of them on.",
-    "key_resets": "Key resets take {share:.0%} of the CP time; raise SSLRKEYC ($key_reset), or try "
-    "TLS 1.3, which has none.",
+    "key_resets": "Key resets take {share:.0%} of the CP time; raise SSLRKEYC ($key_reset), or see "
+    "with `zcap compare` whether TLS 1.3, which has none, costs less.",
     "linux_assumed.handshakes": "The CPU time of TLS handshakes " + _NO_LINUX_FIGURE,
     "linux_assumed.traffic": "The CPU time of TLS traffic " + _NO_LINUX_FIGURE,
     # Measurements that may be wrong.

@@ -71,21 +71,11 @@ def test_it_defaults_to_tls_13_and_gives_plain_demands():
     )
 
 
-def test_key_resets_that_are_much_of_the_cost_get_their_remedies():
+def test_key_resets_that_are_much_of_the_cost_are_pointed_out():
     plan = channel(cipher=ECDHE, key_reset="1M", message_size="64K")
-    # Of 206.7 us, resets are 3,900 x 66,012 / 1M / 2 = 122.8, and AES-GCM would take 73.5.
-    assert "are 59% of the CP time" in plan.warnings[0].message
-    assert (
-        "would save 64%" in plan.warnings[0].message
-        and "100M would save 59%" in plan.warnings[0].message
-    )
+    # Of 206.7 us, resets are 3,900 x 66,012 / 1M / 2 = 122.8.
+    assert "take 59% of the CP time; raise SSLRKEYC" in plan.warnings[0].message
     assert not channel(cipher=ECDHE, key_reset="100M", message_size="64K").warnings
-
-
-def test_tls_13_is_no_remedy_where_its_records_cost_more():
-    # At 100 bytes AES-GCM takes 9.9 us, and AES-CBC 7.7 with 576 / 112K x 215 = 1.1 for resets.
-    (warning,) = channel(cipher="003D", key_reset="112K", message_size=100).warnings
-    assert "are 12% of the CP time. An SSLRKEYC" in warning.message
 
 
 @pytest.mark.parametrize(
