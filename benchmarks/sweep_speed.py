@@ -1,4 +1,4 @@
-"""A million-point sweep against a loop over `zcap.plan`: 1,000 times less a point, in 1 GB."""
+"""A million-point sweep against a loop over `zcap.plan`, by CPU time."""
 
 import resource
 import sys
@@ -24,15 +24,15 @@ GRIDS: dict[str, dict[str, Any]] = {
 def main() -> None:
     for workload, axes in GRIDS.items():
         zcap.sweep(workload, rate=[1])  # leaves imports out of both timings
-        start_s = time.perf_counter()
+        start_s = time.process_time()
         frame = zcap.sweep(workload, **axes)
-        sweep_us = (time.perf_counter() - start_s) / len(frame) * 1e6
+        sweep_us = (time.process_time() - start_s) / len(frame) * 1e6
         points, sample = len(frame), frame[list(axes)].sample(LOOP_POINTS, random_state=1)
         del frame
-        start_s = time.perf_counter()
+        start_s = time.process_time()
         for options in sample.to_dict("records"):
-            zcap.plan(workload, **options)
-        loop_us = (time.perf_counter() - start_s) / LOOP_POINTS * 1e6
+            zcap.plan(workload, **options).to_frame()
+        loop_us = (time.process_time() - start_s) / LOOP_POINTS * 1e6
         print(
             f"{workload}: {points:,} points at {sweep_us:.1f} us each; the loop takes "
             f"{loop_us:,.0f} us, {loop_us / sweep_us:,.0f} times as long"

@@ -305,3 +305,8 @@ def test_a_comparison_names_models_and_sees_capacity_backup():
     assert [case.changes["machine"] for case in cases] == ["3931-705", "3931-708"]
     touched = zcap.compare(site({"rate": 5}), vs=[{"cbu": True}]).cases[1].touched
     assert [each.after for each in touched] == [{"cbu": True}]
+
+
+def test_a_what_if_with_too_few_cards_says_that_it_keeps_them():
+    today = site({"rate": 100, "existing": True}, current_msu=800, accelerators=2)
+    assert "card_mode=none shows" in text(zcap.compare(today, vs=[{"accelerators": 0}]))

@@ -9,7 +9,7 @@ import numpy as np
 from zcap._models.estimate import Numbers
 
 _TINY = 1e-12
-_HALVINGS = 24
+_HALVINGS = 16  # to within 0.03% of the mean wait
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def percentile_us(kinds: Sequence[tuple[Numbers, Numbers, Wait]], share: float) 
     Each kind of unit is its share of them, its time without waiting, and its wait, which is taken
     as gamma-distributed when it is not zero.
     """
-    low: Numbers = 0.0
+    low: Numbers = np.inf
     high: Numbers = 0.0
     shapes = []
     for weight, fixed_us, wait in kinds:
@@ -114,16 +114,18 @@ def percentile_us(kinds: Sequence[tuple[Numbers, Numbers, Wait]], share: float) 
         mean_us = np.maximum(wait.mean_us / chance, _TINY)
         square = (wait.variance_us2 + wait.mean_us**2) / chance
         spread = np.clip(square / mean_us**2 - 1, 0.1, 4) / 9
-        shapes.append((weight, fixed_us, wait.chance, mean_us, spread))
+        if np.any(weight):
+            shapes.append((weight, fixed_us, wait.chance, mean_us, 1 - spread, np.sqrt(spread)))
+        low = np.minimum(low, fixed_us)
         # Markov's inequality bounds the search.
         high = np.maximum(high, (weight > 0) * (fixed_us + wait.mean_us / (1 - share)))
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
         late: Numbers = 0.0
-        for weight, fixed_us, chance, mean_us, spread in shapes:
+        for weight, fixed_us, chance, mean_us, centre, deviation in shapes:
             # Wilson and Hilferty: the cube root of a gamma variable is nearly normal.
-            score = (np.cbrt((middle - fixed_us) / mean_us) - 1 + spread) / np.sqrt(spread)
-            late = late + weight * np.where(middle < fixed_us, 1, chance * _normal_cdf(-score))
+            score = (centre - np.cbrt((middle - fixed_us) / mean_us)) / deviation
+            late = late + weight * np.where(middle < fixed_us, 1, chance * _normal_cdf(score))
         enough = late <= 1 - share
         low, high = np.where(enough, low, middle), np.where(enough, middle, high)
     return high

@@ -17,6 +17,7 @@ from zcap._results.lists import differences, todays_need
 from zcap._results.plan import Plan, plain
 from zcap._results.sized import Sized
 from zcap._results.tables import bought_columns
+from zcap._words import NOUNS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -145,6 +146,12 @@ def _assumed(new: Sized, first: Sized) -> Iterator[str]:
             yield (
                 "Today's MSU carry over one for one to the new model, as MSU rate its capacity; "
                 "have IBM's zPCR check that for your work."
+            )
+    for mode, count in options.cards_given().items():
+        if count < min(old.cards_given().get(mode, 0), new.order.hardware.count(mode)):
+            yield (
+                f"The work needs more {NOUNS[mode]}s than this case names, so it keeps them; "
+                "card_mode=none shows the cost in software."
             )
     if old.machine != options.machine and new.order.installed.adapters:
         yield (

@@ -28,7 +28,7 @@ from zcap._sizing.flows import Clock
 from zcap._workloads.options import OptionError
 
 MOST_POINTS = 2_000_000
-_CHUNK_POINTS = 50_000  # keeps the temporary arrays small
+_CHUNK_POINTS = 20_000  # keeps the temporary arrays small
 _ARRAY = object()  # stands for any value that can be sized together with others
 
 Indices = NDArray[np.intp]
@@ -163,10 +163,11 @@ def sized(rows: Indices, given: Mapping[str, Any], files: Files) -> Block:
         site = site_of({**given, **dict.fromkeys(rates[:1] * idle, 1.0)}, files, idle)
         usual = scenarios.usual(site, site.cpcs[0], Clock(site.timeline), np.zeros(len(rows), int))
         found, best = choices([usual])
-        first, *others = (_row(Today(choice), len(rows)) for choice in found)
+        chosen = {index: _row(Today(found[index]), len(rows)) for index in np.unique(best)}
     except InputError as error:
         return Block(rows, {}, error.args[0])
-    for index, other in enumerate(others, start=1):
+    _, first = chosen.popitem()
+    for index, other in chosen.items():
         first = {
             name: np.where(np.ravel(best) == index, other[name], first[name]) for name in first
         }

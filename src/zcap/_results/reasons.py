@@ -128,10 +128,10 @@ def of_card_count(cards: CardPlans, rule: str, has_rmf: bool) -> str | None:
     counts += f", and RMF under 100% needs {own.by_rmf}" * (has_rmf or rule == "rmf")
     if own.required == own.by_throughput and rule != "rmf":
         return f"Throughput decided: {counts}."
-    if own.required == (
-        own.by_rmf if rule == "rmf" else own.by_throughput + (own.by_rmf > own.by_throughput)
-    ):
+    if rule == "rmf" and own.required == own.by_rmf:
         return f"RMF's reading decided: {counts}."
+    if rule != "rmf" and own.required == own.by_throughput + (own.by_rmf > own.by_throughput):
+        return f"RMF's reading decided: {counts}, so one is added, as IBM advises."
     return f"The latency goal decided: {counts}."
 
 

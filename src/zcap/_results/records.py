@@ -260,7 +260,7 @@ class MachineOrder:
     add: Hardware  # from `installed` to `ordered`, after the `switches`
     switches: list[Switch]
     features: list[Feature]  # that hold the cards to add
-    other_model: str | None  # the smallest that is enough, if its own capacity level has none
+    other_model: str | None  # one that is enough, if its own capacity level has none
     options: list[Option]
     schedule: list[Purchase]
     busy: list[Busy]
