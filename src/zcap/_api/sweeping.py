@@ -124,7 +124,7 @@ def _listed(name: str, values: Any) -> Sequence[Any]:
 
 
 def _repeated(values: Sequence[Any], picks: Any) -> Any:
-    if all(type(value) in (int, float, Mean) for value in values) or {*map(type, values)} == {bool}:
+    if (kinds := set(map(type, values))) <= {int, float, Mean} or kinds == {bool}:
         return np.array(values)[picks]
     cells = ["; ".join(v) if isinstance(v, tuple) else getattr(v, "name", v) for v in values]
     if all(value is None or isinstance(value, str) for value in cells):

@@ -25,7 +25,7 @@ from zcap._results.figures import Today, columns_of
 from zcap._sizing import checks, scenarios
 from zcap._sizing.choice import choices
 from zcap._sizing.flows import Clock
-from zcap._workloads.options import OptionError
+from zcap._workloads.options import LARGEST, OptionError
 
 MOST_POINTS = 2_000_000
 _CHUNK_POINTS = 20_000  # keeps the temporary arrays small
@@ -66,17 +66,15 @@ def length_of(axis: Axis) -> int:
 
 
 def read_column(name: str, raw: Sequence[Any], workload: str | None) -> Column:
-    read, values, errors = meaning(name, workload).read, list[Any](), {}
+    parse, values, errors = meaning(name, workload).parse, list[Any](), {}
     for index, value in enumerate(raw):
         try:
-            if value is None or (name in RATES and value in (0, "0")):
+            if type(value) in (int, float) and 0 < value < LARGEST:
+                values.append(parse(value))  # a million plain numbers take the short way
+            elif value is None or (name in RATES and value in (0, "0")):
                 values.append(None if value is None else 0.0)
-            else:  # a million plain numbers take the short way
-                values.append(
-                    read(value)
-                    if type(value) in (int, float)
-                    else parse_option(name, value, workload)
-                )
+            else:
+                values.append(parse_option(name, value, workload))
         except InputError:
             try:  # by another workload's meaning, or else for the message that names the option
                 values.append(parse_option(name, value, workload))
