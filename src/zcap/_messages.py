@@ -80,6 +80,9 @@ _FOR_CARDS = "For {cards} of {machine},"
 TEMPLATES = {
     # A plan that cannot be met.
     "saturated": "The hardware given carries {share:part} of this load; install the order first.",
+    "saturated.existing": "This work runs today, yet by zcap's costs the hardware given carries "
+    "{share:part} of it. Before you order, check that it runs on no other hardware, and give its "
+    "real load as $current_msu, $current_ifls or $baseline.",
     "level_too_slow": "No {machine} at the capacity level {level} is big enough, so the order has "
     "faster CPs; leave $capacity out, or name a faster level.",
     "machine_limit.processors": "The order needs more processors than a {machine} holds; use "

@@ -137,6 +137,7 @@ def test_with_only_plain_channels_they_are_planned_as_new_work(tmp_path):
 def test_with_no_workload_there_is_a_placeholder(tmp_path):
     result, _, plan = saved(tmp_path, display())
     assert [workload.name for workload in plan.workloads] == ["placeholder"]
+    assert not plan.orders[0].features
     assert "not_sized" in codes(result)
 
 

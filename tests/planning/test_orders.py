@@ -310,3 +310,15 @@ def test_a_comparison_names_models_and_sees_capacity_backup():
 def test_a_what_if_with_too_few_cards_says_that_it_keeps_them():
     today = site({"rate": 100, "existing": True}, current_msu=800, accelerators=2)
     assert "card_mode=none shows" in text(zcap.compare(today, vs=[{"accelerators": 0}]))
+
+
+def test_busy_ifls_are_those_of_the_order():
+    (order,) = zcap.plan("tls", rate=5000, machine="LinuxONE 4", fips=True).orders
+    assert order.processors.busy == approx(order.ordered.ifls * order.busy[0].utilization)
+
+
+def test_running_work_that_its_hardware_cannot_carry_is_a_contradiction():
+    plan = zcap.plan(site({"rate": 2 * PER_ACCELERATOR, "existing": True}, accelerators=1))
+    assert "This work runs today, yet by zcap's costs the hardware given carries only 50%" in text(
+        plan
+    )

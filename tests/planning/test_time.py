@@ -228,3 +228,14 @@ def test_a_four_hour_average_is_not_averaged_again(title, tmp_path):
         bill = plan.orders[0].bill
         assert (bill.four_hour_msu_before, plan.basis) == (900, "assumed")
         assert bill.four_hour_msu == approx(900 + 1000 * MSU_PER_HANDSHAKE)
+
+
+def test_growth_is_billed_at_the_horizon():
+    grows = {"growth": "100%", "current_growth": "10%", "years": 1, "msu_price": 10}
+    plan = zcap.plan("tls", rate=2000, current_msu=500, hours="10:00-11:00", **grows, **ON_A_708)
+    more = 50 + 2 * 2000 * MSU_PER_HANDSHAKE / 4  # one busy hour counts a quarter
+    later = plan.orders[0].horizon_bill
+    assert (later.four_hour_msu_before, later.four_hour_msu) == approx((500, 500 + more))
+    assert later.monthly_cost_added == approx(10 * more)
+    assert f"by year 1 the billed average is {more:.1f} MSU more than today" in text(plan)
+    assert zcap.plan("tls", rate=2000).orders[0].horizon_bill is None

@@ -107,11 +107,13 @@ class SiteFile:
 
 
 def _placeholder(machine: Machine) -> Workload:
-    why = "The files show no workload, so this one stands in for your own."
+    why = (
+        "The files show no workload, so one that needs nothing stands in for yours; give it a rate."
+    )
     settings = (
         {"platform": Setting("linux", "the files are from Linux")} if machine.is_linux else {}
     )
-    settings["rate"] = Setting(1, assumed=why)
+    settings |= {"bytes_per_sec": Setting(1, "made up"), "rate": Setting(None, assumed=why)}
     return Workload("placeholder", machine.name, None, "tls", "", settings, existing=False)
 
 

@@ -201,6 +201,18 @@ def cost(plan: Plan, order: MachineOrder) -> str | None:
     return f"{text}.{f' That is {priced}.' * bool(priced)}"
 
 
+def cost_at_horizon(plan: Plan, order: MachineOrder) -> str | None:
+    """Say what growth does to the bill."""
+    if (bill := order.horizon_bill) is None:
+        return None
+    more, money = bill.four_hour_msu - bill.four_hour_msu_before, bill.monthly_cost_added
+    what = "billed average" if bill.four_hour_start else "peak"
+    than = f"{amount(abs(more))} MSU {'less' if more < 0 else 'more'} than today"
+    if money is not None and money * more > 0:
+        than += f", or {'up to ' * (not bill.four_hour_start)}{amount(abs(money))} a month"
+    return f"With growth, by {month_text(plan, 12 * plan.years)} the {what} is {than}."
+
+
 def how_busy(plan: Plan, order: MachineOrder) -> str | None:
     """Say how busy the ordered hardware will be, and what RMF should print for it."""
     said = []

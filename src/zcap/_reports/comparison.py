@@ -15,6 +15,7 @@ from zcap._results.records import MachineOrder
 from zcap._words import counted
 
 _MOST_NAMED = 6
+_AFTER_GROWTH = "After growth is the billed MSU at the horizon; the other figures are for today."
 _MEASURES = (
     "{} a month {}",
     "{} MSU {} on the bill",
@@ -49,6 +50,8 @@ def comparison_document(comparison: Comparison, detailed: bool = False) -> list[
                     for letter, case in cases.items()
                     if (text := _about(case, comparison))
                 ),
+                *[_AFTER_GROWTH]
+                * any(order.horizon_bill for plan in plans for order in plan.orders),
                 *shared,
                 *plans[0].guesses[:3],
             ]
@@ -141,6 +144,7 @@ def summary_table(comparison: Comparison) -> Table:
         for order in case.plan.orders if case.plan else ():
             assert case.plan is not None
             cp, bill = order.processors, order.bill
+            later = order.horizon_bill
             over_time = bill and any(
                 o.bill and o.bill.four_hour_start
                 for c in comparison.cases
@@ -155,6 +159,7 @@ def summary_table(comparison: Comparison) -> Table:
                     "MSU added": cp and cp.msu_added,
                     "Billed MSU": bill.four_hour_msu if bill and over_time else None,
                     "Added a month": bill and bill.monthly_cost_added,
+                    "After growth": later and later.four_hour_msu,
                     "Basis": order.basis,
                 }
             )
@@ -167,6 +172,7 @@ def summary_table(comparison: Comparison) -> Table:
         "MSU added",
         "Billed MSU",
         "Added a month",
+        "After growth",
         "Basis",
     )
     titles = [title for title in order_of if any(row.get(title) is not None for row in rows)]

@@ -1,5 +1,6 @@
 """A sweep's table in full, and the few columns of it that fit a terminal."""
 
+import contextlib
 import json
 import math
 from collections.abc import Iterator, Sequence
@@ -7,11 +8,15 @@ from typing import Any, overload
 
 import pandas as pd
 
+from zcap._catalog.machines import DEFAULT_MACHINE
+from zcap._errors import InputError
 from zcap._inputs.keys import option_names
+from zcap._inputs.request import platform_and_engine
 from zcap._messages import IN_BRIEF
 from zcap._operations import CARD_MODES
 from zcap._reports.document import Block, Bullets, Heading, Paragraph, Table
 from zcap._results.records import FORMAT_VERSION
+from zcap._words import NOUNS
 from zcap._workloads.options import UNLIMITED
 
 _CHUNK_ROWS = 10_000
@@ -58,9 +63,22 @@ def sweep_json(table: Table) -> Iterator[str]:
     yield "\n  ]\n}\n"
 
 
+def _engines(frame: pd.DataFrame) -> list[str]:
+    """Return each kind of processor that the rows run on."""
+    named = frame.reindex(columns=["machine", "platform", "engine"]).drop_duplicates()
+    rows = ({str(k): v for k, v in row.dropna().items()} for _, row in named.iterrows())
+    found = set()
+    for row in rows:
+        with contextlib.suppress(InputError):  # a row that was refused
+            found.add(platform_and_engine(row, row.get("machine", DEFAULT_MACHINE))[1])
+    return sorted(found & NOUNS.keys())
+
+
 def sweep_document(frame: pd.DataFrame) -> list[Block]:
     varied = [n for n in frame if n in option_names() and frame[n].nunique(dropna=False) > 1]
-    titles = {"cp_busy": "Busy CPs", "cp_required": "CPs"}
+    engines = _engines(frame)
+    kind = f"{NOUNS[engines[0]]}s" if len(engines) == 1 else "processors"
+    titles = {"cp_busy": f"Busy {kind}", "cp_required": kind[0].upper() + kind[1:]}
     titles |= {f"{m}_total": _SHORT[m] for m in CARD_MODES if frame[f"{m}_total"].sum()}
     titles |= {"max_rate": "Max rate", "basis": "Basis"}
     shown = frame[[*varied, *titles]].rename(columns=titles)

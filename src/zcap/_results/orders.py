@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from zcap._catalog.machines import ENGINES
+from zcap._inputs.site import Cpc
 from zcap._models.estimate import ASSUMED, BASES
 from zcap._operations import CARD_MODES
 from zcap._results import reasons, records
@@ -81,11 +82,16 @@ def order_record(sized: Sized) -> records.MachineOrder:
             for each in schedule(order)
         ],
         busy=list(_busy(sized)),
-        processors=sized.started.processors(cpc.main_engine) if cpc.jobs else None,
+        processors=_processors(sized) if cpc.jobs else None,
         peak_start=_peak_starts(sized),
         bill=bill_of(sized),
+        horizon_bill=bill_of(sized, 12 * site.years) if site.years and _grows(cpc) else None,
         layout_check=reasons.of_layout(order),
     )
+
+
+def _grows(cpc: Cpc) -> bool:
+    return bool(cpc.options.current_growth or any(job.keys.growth for job in cpc.jobs))
 
 
 def _basis(sized: Sized) -> str:
@@ -97,6 +103,15 @@ def _basis(sized: Sized) -> str:
         ranks += [each.total.rank for each in routed.cards.values()]
         ranks += [ASSUMED] * bool(lost and (lost.guesses or any(job.assumed for job in lost.jobs)))
     return BASES[int(max(map(np.max, ranks)))]
+
+
+def _processors(sized: Sized) -> records.CpPlan:
+    """Count the busy processors at the speed that each has in the order, where there is one."""
+    engine, started, hardware = sized.cpc.main_engine, sized.started, sized.order.hardware
+    cp = started.processors(engine)
+    each = hardware.pci(engine) / max(hardware.count(engine), 1)
+    by = number(started.choice.least.pci_per_processor(engine) / each) if each > 0 else None
+    return replace(cp, busy=cp.busy * by, low=cp.low * by, high=cp.high * by) if by else cp
 
 
 def _on_large_machine(sized: Sized) -> str | None:

@@ -1,4 +1,4 @@
-"""One machine interval by interval, at today's rates: its timeline and its bill."""
+"""One machine interval by interval: its timeline and its bill."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,6 +15,8 @@ from zcap._sizing import billing
 from zcap._sizing.counting import Array
 from zcap._sizing.evaluate import Usage, evaluate
 from zcap._sizing.flows import Clock
+from zcap._sizing.hardware import Hardware
+from zcap._sizing.load import Load
 
 
 @dataclass(frozen=True)
@@ -30,26 +32,29 @@ class OverTime:
     by_workload: dict[str, Array]  # each one's part of `used`
 
 
-def _every_interval(sized: Sized, clock: Clock) -> Usage:
-    load = sized.started.load if clock is sized.clock else replace(sized.started.load, clock=clock)
-    return evaluate(load.throughout, sized.started.choice.hardware)
+def _every_interval(load: Load, hardware: Hardware, clock: Clock) -> Usage:
+    return evaluate(
+        (load if clock is load.clock else replace(load, clock=clock)).throughout, hardware
+    )
 
 
-def bill_of(sized: Sized) -> Bill | None:
-    """Work out the bill over the time that the machine's own series cover."""
-    cpc, options = sized.cpc, sized.cpc.options
-    if np.isnan(sized.started.msu()).any():
-        return None
+def bill_of(sized: Sized, month: int = 0) -> Bill | None:
+    """Set a month's bill against today's, over the time that the machine's own series cover."""
+    cpc, options, started = sized.cpc, sized.cpc.options, sized.started
+    load, hardware = started.load, started.choice.hardware
+    if month:
+        load, hardware = sized.usual.load.in_month(month), sized.order.hardware
     alone = len(sized.site.cpcs) == 1
     clock = sized.clock if alone else Clock(timeline_for(list(cpc.series()), cpc.hours()))
-    msu = (
-        np.ravel(_every_interval(sized, clock).msu)
-        if clock.timeline
-        else np.ravel(sized.started.msu())
-    )
+    msu = np.ravel(_every_interval(load, hardware, clock).msu)
+    if np.isnan(msu).any():
+        return None
     today = clock.values(cpc.given.get("current_msu", 0.0)) + 0 * msu
-    averaged = today if cpc.msu_are_averaged else None
-    before, after = (billing.billed_peak(each, clock.timeline, averaged) for each in (today, msu))
+    grown = today * (1 + options.current_growth) ** (month / 12)
+    before, after = (
+        billing.billed_peak(used, clock.timeline, averaged if cpc.msu_are_averaged else None)
+        for used, averaged in ((today, today), (msu, grown))
+    )
     msu_hours = round(billing.msu_hours_per_day(msu - today), 9) + 0
     costs = [
         price * amount
@@ -72,7 +77,10 @@ def over_time(sized: Sized) -> OverTime:
     timeline = sized.clock.timeline or timeline_of([], [(0, DAY_S)])
     assert timeline is not None
     clock = sized.clock if sized.clock.timeline else Clock(timeline)
-    usage, cpc = _every_interval(sized, clock), sized.cpc
+    usage, cpc = (
+        _every_interval(sized.started.load, sized.started.choice.hardware, clock),
+        sized.cpc,
+    )
     routed, hardware, engine = usage.routed, usage.hardware, cpc.main_engine
     nothing = np.zeros(len(timeline.start_s))
     columns: dict[str, Any] = {f"{name}_busy": nothing for name in ENGINES}

@@ -216,7 +216,7 @@ class Purchase:
 
 @dataclass(frozen=True)
 class Bill:
-    """What the work does to the z/OS software bill, at today's rates."""
+    """What the work does to the z/OS software bill."""
 
     four_hour_msu_before: float
     four_hour_msu: float
@@ -265,9 +265,10 @@ class MachineOrder:
     schedule: list[Purchase]
     busy: list[Busy]
     # The next three are at today's rates, once every workload has started.
-    processors: CpPlan | None  # None with no workload
+    processors: CpPlan | None  # `busy` is at the order's speed; None with no workload
     peak_start: dict[str, str | None]  # by resource; None where its load is constant
     bill: Bill | None
+    horizon_bill: Bill | None  # the last month's, against today's; None if nothing grows
     layout_check: str | None  # what to check of the installed features
 
 

@@ -74,8 +74,9 @@ def unmet_today(choice: Choice, judged: Judged) -> Iterator[Finding]:
     level = {"machine": least.machine, "level": load.cpc.options.capacity}
     yield Finding("level_too_slow", level, when=too_slow & orderable & (not load.cpc.options.cps))
     full = (judged.headroom * SLACK < 1) & (judged.bottleneck != BOTTLENECKS.index("concurrency"))
+    runs_today = all(job.keys.existing and not job.today for job in load.cpc.jobs)
     yield Finding(
-        "saturated",
+        "saturated.existing" if runs_today and not load.cpc.before else "saturated",
         {"share": judged.headroom},
         when=full & (~too_slow | bool(load.cpc.options.cps)),
     )

@@ -162,7 +162,7 @@ class Routed:
     """A load under one routing, added up for each kind of processor and each card mode."""
 
     intervals: Array  # of the timeline, that the sums are for
-    varying: set[str]  # the resources whose load varies over them
+    varying: set[str]  # the resources whose load varies, unless every interval is kept
 
     def __init__(self, load: Load, routing: Routing, first: "Routed | None" = None) -> None:
         self.load, self.routing, self.flows = load, routing, load.flows(routing)
@@ -172,7 +172,10 @@ class Routed:
         self.cells = self._zero.size
         self.timed: dict[object, Any] = {}  # the timings worked out so far, by hardware
         self.engines = {engine: self._on_engine(engine) for engine in load.engines}
-        self.cards = {mode: self._on_cards(mode) for mode in CARD_MODES}
+
+    @cached_property
+    def cards(self) -> dict[str, CardLoad]:
+        return {mode: self._on_cards(mode) for mode in CARD_MODES}
 
     @cached_property
     def overflowing(self) -> "Routed | None":
@@ -189,12 +192,12 @@ class Routed:
         load = self.load
         if load.clock.timeline is None:
             return np.zeros(1, np.intp), set()
+        if load.every_interval:
+            return np.arange(len(load.clock.timeline.start_s)), set()
         varying, found = set[str](), {0}
         for resource, terms in self._sums_with_peaks():
             varying |= {resource} if terms else set()
-            found |= set() if load.every_interval else busiest(terms)
-        if load.every_interval:
-            return np.arange(len(load.clock.timeline.start_s)), varying
+            found |= busiest(terms)
         own = (
             int(flow.shape.argmax()) for flow in self.flows if flow.is_first and np.ndim(flow.shape)
         )

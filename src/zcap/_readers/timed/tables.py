@@ -94,7 +94,8 @@ def read_timed_tables(source: Source) -> list[TimedTable]:
     if not headers:
         raise InputError(
             f"{source.name} has no table of times; it needs a row of titles, and under it rows "
-            "with a date, a time and a figure, like 2026-03-02 06:00,420."
+            "with a date, a time and a figure, like 2026-03-02 06:00,420. In a spreadsheet, "
+            "format the times as dates."
         )
     return [
         _table(texts[sheet], header, source.name, sheet if len(headers) > 1 else "")

@@ -97,6 +97,9 @@ def latency(plan: Plan, cpc: str, ax: Axes) -> None:
         kept = np.flatnonzero(np.array(times_ms) <= top)
         ax.plot(here * factors[kept], np.take(times_ms, kept), label=name, **style.line(place))
     title = f"Estimated latency on {all_counted(_own(plan, cpc).judged_on)}"
+    title += ", no spare" * any(
+        card.spare and card.given is None for card in vars(_own(plan, cpc).cards).values()
+    )
     title += f": the {len(shown)} slowest of {len(series)}" * (len(shown) < len(series))
     y_label = f"{'Time' if len(times) == 1 else 'Mean time'} for each unit (ms)"
     style.dress(ax, style.titled(name_of(plan, cpc), title), x_label, y_label)

@@ -11,6 +11,7 @@ from zcap._reports.page.blocks import Decision, Page, PageBlock, Picture, Pictur
 from zcap._reports.plan import citations, explanation, plan_document, title
 from zcap._results.curves import runs_zos
 from zcap._results.plan import Plan
+from zcap._results.records import Bill
 from zcap._words import NOUNS, counted
 
 _HALF_WIDTH_IN = 4.7, 3.0
@@ -80,13 +81,13 @@ def _key_figures(plan: Plan) -> Iterator[Tile]:
     yield Tile(name, figure, f"The range is {spread(low, high)}." * (low < high))
     bills = [order.bill for order in plan.orders if order.bill]
     busiest = [(each, order) for order in plan.orders if order.feasible for each in order.busy]
-    if any(bill.four_hour_start for bill in bills):
-        added = round(sum(bill.four_hour_msu - bill.four_hour_msu_before for bill in bills), 6) + 0
-        prices = [bill.monthly_cost_added for bill in bills]
-        note = "It follows the highest four-hour average."
-        if None not in prices:
-            note = f"The work adds {amount(sum(filter(None, prices)))} a month at your price."
-        yield Tile("Added to the bill", f"{amount(added)} MSU", note)
+    later = [order.horizon_bill or order.bill for order in plan.orders if order.bill]
+    if later != bills:
+        when = answer.month_text(plan, 12 * plan.years)
+        today = f"At today's rates it is {amount(_billed_msu(bills))} MSU."
+        yield _bill_tile(f"Added to the bill by {when}", later, today)
+    elif any(bill.four_hour_start for bill in bills):
+        yield _bill_tile("Added to the bill", bills, "It follows the highest four-hour average.")
     elif busiest:
         most, order = max(busiest, key=lambda each: each[0].utilization)
         where = f" of {order.cpc}" * (len(plan.orders) > 1)
@@ -94,6 +95,17 @@ def _key_figures(plan: Plan) -> Iterator[Tile]:
         which = f"The {counted(most.count, most.resource)}{where}{when}."
         yield Tile("Busiest, with no failure", percent(most.utilization), which)
     yield Tile("How sure", plan.basis.capitalize(), answer.how_sure(plan.basis))
+
+
+def _billed_msu(bills: Sequence[Bill]) -> float:
+    return round(sum(bill.four_hour_msu - bill.four_hour_msu_before for bill in bills), 6) + 0
+
+
+def _bill_tile(name: str, bills: Sequence[Bill], note: str) -> Tile:
+    prices = [bill.monthly_cost_added for bill in bills if bill.monthly_cost_added is not None]
+    notes = [f"That is {amount(sum(prices))} a month at your price."] * (len(prices) == len(bills))
+    notes += ["It is less if the peak is short."] * (not any(b.four_hour_start for b in bills))
+    return Tile(name, f"{amount(_billed_msu(bills))} MSU", " ".join([*notes, note]))
 
 
 def _first_purchase(plan: Plan) -> Tile:

@@ -45,7 +45,10 @@ _LABELS = {
     "target_utilization": ("Target utilization", "The most that processors and cards may be busy."),
     "cp_target": ("Target for processors only", "Empty: the target utilization."),
     "spares": ("Spare cards", "For each card mode in use."),
-    "card_rule": ("Card rule", "auto is throughput, plus an accelerator if RMF would show 100."),
+    "card_rule": (
+        "Card rule",
+        "auto is throughput, and under z/OS one more accelerator at 100% of its timers.",
+    ),
     "current_msu": ("Today's peak, MSU", "What the machine already uses."),
     "current_ifls": (
         "Today's peak, busy IFLs",

@@ -101,7 +101,7 @@ def size_machine(
     ):
         cases.append((unchanged, "CANNOT BE MET: the Report sheet says why."))
     figures |= {"status": verdict(figures, machine.has_rmf, *cases), "unchanged": unchanged}
-    return Sized(opened.name, figures, valid, any(opened.installed.values()))
+    return Sized(opened.name, figures, valid, any(opened.installed.values()), opened.has_rmf)
 
 
 def _check_entries(sums: Sums, groups: Sequence[Mapping[str, Entry]]) -> tuple[Formula, Formula]:

@@ -40,6 +40,7 @@ class Sized(NamedTuple):
     figures: Figures
     valid: Formula
     has_cards: bool = False
+    has_rmf: bool = True
 
 
 def _range(name: str, style: Style) -> dict[str, Row]:
@@ -106,7 +107,8 @@ def write_rows(sheet: Sheet, rows: dict[str, Row], sized: Sequence[Sized], numbe
         if row.remark and not several:
             sheet.across(start.row, 2, row.remark, {**QUIET, "indent": 1})
         repeats = name.endswith("_add") and not any(one.has_cards for one in sized)
-        if repeats or not any(name in one.figures for one in sized):
+        foreign = name.endswith("_pct") and not any(one.has_rmf for one in sized)
+        if repeats or foreign or not any(name in one.figures for one in sized):
             sheet.worksheet.set_row(start.row, None, None, {"hidden": True})
         cells[name] = own
     for name, own in cells.items():
