@@ -59,11 +59,11 @@ def test_a_page_says_all_that_the_terminal_does(page, cli):
 
 
 def test_load_over_time_and_growth_lead_with_their_charts_and_the_bill(page):
-    # One busy hour counts a quarter: 564 / 4 = 141 MSU, at 10 each.
+    # One busy hour counts a quarter: 564 / 4 = 141 MSU today, and 1.1 ** 3 times that in year 3.
     shown = page(*TLS, "--hours", "10:00-11:00", "--growth", "10%", "--msu-price", "10")
     day, months = shown.charts
     assert "Four-hour average" in day and "Now: model 8561-704" in months
-    assert re.search("Added to the bill 141 MSU The work adds 1,4(09|10) a month", opening())
+    assert re.search(r"bill by year 3 18[5-8] MSU That is 1,8\d\d a month.* 141 MSU", opening())
 
 
 def test_a_plan_that_cannot_be_met_says_so_first_and_dates_no_order(page):

@@ -51,8 +51,7 @@ def order_blocks(plan: Plan, order: MachineOrder) -> list[Block]:
     reason = order.options[0].reason
     said = [
         answer.timing(plan, order) if order.feasible else None,
-        answer.cost(plan, order),
-        answer.cost_at_horizon(plan, order),
+        " ".join(filter(None, [answer.cost(plan, order), answer.cost_at_horizon(plan, order)])),
         answer.how_busy(plan, order) if order.feasible else None,
         order.schedule and f"Why: {reason[0].lower()}{reason[1:]}",
         order.other_model

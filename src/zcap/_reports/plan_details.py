@@ -74,7 +74,7 @@ def alternative_text(plan: Plan, case: AlternativePlan) -> str:
     )
     cards = [counted(total, mode) for mode, total in case.cards_total.items() if total]
     adds = f"{answer.msu_change(case.msu_added)} and " if case.msu_added is not None else ""
-    today = " at today's rates" * bool(plan.years)
+    today = " today" * bool(plan.years)
     return f"{case.label}{today}, the work {adds}needs {either([processors, *cards], 'and')}."
 
 

@@ -78,7 +78,7 @@ class Plan(Displayed):
 
     @cached_property
     def inputs(self) -> dict[str, Any]:
-        first, *others = (sized.cpc.inputs() for sized in self._working)
+        first, *others = (sized.cpc.inputs() for sized in self._machines)
         if self.file is None:
             cpc = self._site.cpcs[0]
             return cpc.inputs_of(cpc.jobs[0]) | first | self._site.keys.inputs()

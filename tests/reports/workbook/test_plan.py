@@ -189,9 +189,7 @@ def test_changed_inputs_give_what_python_gives(results, key):
 def test_a_site_follows_its_inputs_machine_by_machine(results, site, number):
     values, plan = results[site.__name__, number], site(**SITES[site][number][1])
     for n, machine in enumerate(plan.machines, start=1):
-        assert_agrees(values, machine.plan, f"_{n}", but=["cp_busy"])
-        busy = plan.over_time[machine.name].columns["cp_busy"]
-        assert values[f"out_cp_busy_{n}"] == close(busy.max())
+        assert_agrees(values, machine.plan, f"_{n}")
         assert "inputs have changed" not in values[f"out_status_{n}"]
     assert values["out_msu_added"] == close(plan.cp.msu_added)
     assert values["out_accelerators_total"] == plan.cards.accelerator.total
