@@ -28,7 +28,7 @@ from zcap._sizing.flows import Clock
 from zcap._workloads.options import LARGEST, OptionError
 
 MOST_POINTS = 2_000_000
-_CHUNK_POINTS = 20_000  # keeps the temporary arrays small
+_CHUNK_POINTS = 15_000  # keeps the temporary arrays small
 _ARRAY = object()  # stands for any value that can be sized together with others
 
 Indices = NDArray[np.intp]
