@@ -162,7 +162,6 @@ class Group:
     use: ModeUse
     cards: list[Card]  # all that were ever reported
     installed: list[Card]
-    peak_slot: int | None
     method: int  # the weakest way in which a part of the peak load was found
 
 
@@ -234,7 +233,7 @@ def _group(cards: list[Card], installed: list[Card]) -> Group:
         share_after_loss_pct=None if after_loss is None else known(100 * after_loss),
         survives_loss=survives,
     )
-    return Group(use, cards, installed, None if at is None else int(slots[at]), method)
+    return Group(use, cards, installed, method)
 
 
 def mean_levels(cards: list[Card]) -> dict[Card, float]:

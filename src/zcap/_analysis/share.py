@@ -51,11 +51,6 @@ def _loaded(mode: str, bits: int, kind: str) -> Measurement:
     return published(rsa(bits, kind), machine(DEFAULT_MACHINE), mode, platform="zos")[-1][0]
 
 
-def is_older(card_type: str) -> bool:
-    """Tell whether a card is of a generation before the one whose rates are published."""
-    return 0 < card_generation(card_type) < card_generation(measured_accelerator())
-
-
 @cache
 def measured_accelerator() -> str:
     """Return the type of the accelerator whose rates are published."""
