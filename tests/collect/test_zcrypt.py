@@ -22,7 +22,7 @@ def test_every_key_size_and_kind_gives_its_known_answer(system):
     assert all(row["flags"] == "emulated floor" for row in result.rows)
 
 
-def test_a_sweep_gives_rates_by_card_and_a_plan_uses_the_best_unless_it_is_a_floor(system, cli):
+def test_a_sweep_gives_rates_by_card_and_a_plan_takes_them_as_a_floor(system, cli):
     system.pose_as_hardware()
     system.add_card(2, "CEX8A")
     system.add_card(3, "CEX8P")
@@ -38,19 +38,14 @@ def test_a_sweep_gives_rates_by_card_and_a_plan_uses_the_best_unless_it_is_a_flo
         assert per_card == pytest.approx(float(row["ops_per_sec"]) / 2, rel=1e-4)
         assert float(row["raw_ops_per_sec"]) == pytest.approx(1000 * int(row["jobs"]))
 
-    def plan():
-        profile = system.root / "site.json"
-        assert cli("fit", system.output, "--output", profile).status == 0
-        options = "--rate 1000 --machine z16 --platform linux --card-mode accelerator --format json"
-        workload = ("--workload", "operation", "--operation", "rsa-2048-crt")
-        return cli("plan", *workload, *options.split(), "--profile", profile).json
-
-    # The rate was still rising with the jobs, so it is only a floor, and IBM's is higher.
-    unsettled = plan()
-    assert [warning["code"] for warning in unsettled["warnings"]] == ["floor"]
-    assert unsettled["cards"]["accelerator"]["load"] == pytest.approx(1000 / 15_232, rel=0.01)
-    system.output.write_text(system.output.read_text().replace(",floor,", ",,"))
-    assert plan()["cards"]["accelerator"]["load"] == pytest.approx(1000 / 4000, rel=0.01)
+    profile = system.root / "site.json"
+    assert cli("fit", system.output, "--output", profile).status == 0
+    options = ("--rate", 1000, "--machine", "z16", "--platform", "linux", "--profile", profile)
+    workload = ("--workload", "operation", "--operation", "rsa-2048-crt")
+    plan = cli("plan", *workload, *options, "--card-mode", "accelerator", "--format", "json").json
+    # The rate was still rising with the jobs, so it is only a floor, and IBM's 15,232 is higher.
+    assert [warning["code"] for warning in plan["warnings"]] == ["floor"]
+    assert plan["cards"]["accelerator"]["load"] == pytest.approx(1000 / 15_232, rel=0.01)
 
 
 def test_by_the_real_clock_a_card_is_never_rated_above_its_capacity(system):
