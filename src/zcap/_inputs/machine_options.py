@@ -33,6 +33,8 @@ from zcap._workloads.options import (
     refuse,
 )
 
+LEEWAY = 0.01  # what may be added to a machine that already runs past the target
+MOST_OF_RATING = 1.05  # more MSU than this share of a model's rating were not used on it
 CARD_COUNT_OPTIONS = dict(
     zip(CARD_MODES, ("accelerators", "coprocessors", "ep11_cards"), strict=True)
 )

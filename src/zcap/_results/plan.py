@@ -65,6 +65,7 @@ class Plan(Displayed):
         self._all: dict[str, Sized] = whole._all if whole else size(site)
         self._machines = [self._all[only]] if only else list(self._all.values())
         self._working = [sized for sized in self._machines if sized.cpc.jobs]
+        self._twin = whole if whole and whole._working == self._working else None
         self.file, self.title, self.start = site.path, site.keys.title, site.keys.start
         self.years, self.failure_target = site.years, site.keys.failure_target
 
@@ -158,6 +159,8 @@ class Plan(Displayed):
 
     @cached_property
     def alternatives(self) -> list[records.AlternativePlan]:
+        if self._twin:
+            return self._twin.alternatives
         return list(alternatives(self._working[0])) if len(self._working) == 1 else []
 
     @cached_property

@@ -8,6 +8,7 @@ import numpy as np
 from zcap._catalog.machines import ENGINES
 from zcap._catalog.measurement import SET_ASIDE
 from zcap._findings import Finding
+from zcap._inputs.machine_options import MOST_OF_RATING
 from zcap._operations import CARD_MODES
 from zcap._sizing.choice import Choice
 from zcap._sizing.counting import SLACK, Array, peak
@@ -17,7 +18,6 @@ from zcap._sizing.judged import BOTTLENECKS, Judged
 from zcap._sizing.latency import timings
 from zcap._sizing.load import Load
 from zcap._sizing.needs import ample
-from zcap._sizing.scenarios import MOST_OF_RATING
 from zcap._workloads.routing import Routing
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from zcap._errors import InputError
+from zcap._inputs.machine_options import LEEWAY, MOST_OF_RATING
 from zcap._inputs.site import Cpc, Job, Site
 from zcap._operations import CARD_MODES
 from zcap._sizing.costing import in_storm
@@ -17,8 +18,6 @@ from zcap._sizing.load import Load
 from zcap._workloads.routing import Routing
 
 NO_FAILURE = "none"
-_LEEWAY = 0.01  # what may be added to a machine that already runs past the target
-MOST_OF_RATING = 1.05  # more MSU than this share of a model's rating were not used on it
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +49,7 @@ def cp_limit(cpc: Cpc) -> Array:
         options.target_utilization,
     )
     on_purpose = (today > target * SLACK) & (today <= MOST_OF_RATING)
-    return np.where(on_purpose, np.minimum(today + _LEEWAY, 1), target)
+    return np.where(on_purpose, np.minimum(today + LEEWAY, 1), target)
 
 
 def usual(site: Site, cpc: Cpc, clock: Clock, months: Array) -> Scenario:

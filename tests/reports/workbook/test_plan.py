@@ -47,7 +47,7 @@ CASES = {
             "rate": 10,
             "current_msu": 750,
         },
-        [{"rate": 20}, {"rate": 9000}, {"rate": 200_000}, {"cps": 39, "rate": 35_000}],
+        [{"rate": 20}, {"rate": 9000}, {"rate": 200_000}, {"cps": 39, "rate": 35_000}, {"cps": 2}],
     ),
     "ifl": (
         TLS | {"platform": "linux", "client_auth": True, "smt": 1.3, "current_ifls": 2},

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from zcap._inputs.machine_options import CARD_COUNT_OPTIONS
+from zcap._inputs.machine_options import CARD_COUNT_OPTIONS, LEEWAY, MOST_OF_RATING
 from zcap._models.estimate import BASES, US_PER_S
 from zcap._reports.workbook import formula as f
 from zcap._reports.workbook.formula import SLACK, Formula
@@ -25,7 +25,6 @@ from zcap._reports.workbook.sums import (
 from zcap._words import NOUNS, plural
 from zcap._workloads.routing import ACCELERATOR
 
-_LEEWAY = 0.01  # what may be added to a machine that already runs past the target
 _NEARLY_AS_SMALL = 1.1  # a model within this of the least MSU competes on the CPs that it adds
 _NO_ROOM = 1e-100
 _HALVINGS = 12  # enough to add 4,095 cards; no machine holds a hundred
@@ -159,7 +158,8 @@ def _limit(machine: Machine, engine: str, had: Formula) -> Formula:
         if share is None:
             rating = f.index(sizes.columns["msu"], sizes.place(had))
             share = f.if_(had > 0, top(machine.today[engine]) / rating, 0)
-        limit = f.if_(share > target * SLACK, f.min_(share + _LEEWAY, 1), target)
+        on_purpose = f.and_(share > target * SLACK, share <= MOST_OF_RATING)
+        limit = f.if_(on_purpose, f.min_(share + LEEWAY, 1), target)
     return f.if_(f.is_number(own), own, limit)
 
 
