@@ -203,7 +203,7 @@ def cost(plan: Plan, order: MachineOrder) -> str | None:
 
 def cost_at_horizon(plan: Plan, order: MachineOrder) -> str | None:
     """Say what growth does to the bill."""
-    if (bill := order.horizon_bill) is None:
+    if (bill := order.horizon_bill) is None or bill == order.bill:
         return None
     more, money = bill.four_hour_msu - bill.four_hour_msu_before, bill.monthly_cost_added
     what = "billed average" if bill.four_hour_start else "peak"

@@ -10,7 +10,7 @@ from zcap._reports.document import Block, Bullets, Heading, Paragraph, number
 from zcap._reports.plan_details import alternative_text, details
 from zcap._reports.text import terminal_lines
 from zcap._results.plan import Plan
-from zcap._results.records import MachineOrder
+from zcap._results.records import AlternativePlan, MachineOrder
 from zcap._words import counted
 
 _PLATFORMS = {"zos": "z/OS", "linux": "Linux"}
@@ -71,16 +71,19 @@ def order_blocks(plan: Plan, order: MachineOrder) -> list[Block]:
 def remarks(plan: Plan) -> list[str]:
     """Return what else could change the order, the weightiest first."""
     newer = filter(None, [plan.under_newer_protocol])
-    cures = [] if plan.feasible else [a for a in plan.alternatives if a.name == "latency-goal"]
     others = (
         option for order in plan.orders for option in order.options if option.kind == "no_pss"
     )
     return [
-        *(alternative_text(plan, each) for each in (*cures, *newer)),
+        *(alternative_text(plan, each) for each in (*_cures(plan), *newer)),
         *plan.caveats,
         *(text for order in plan.orders for text in _at_top_of_range(plan, order)),
         *dict.fromkeys(option.reason for option in others if option.features),
     ]
+
+
+def _cures(plan: Plan) -> list[AlternativePlan]:
+    return [] if plan.feasible else [a for a in plan.alternatives if a.name == "latency-goal"]
 
 
 def _at_top_of_range(plan: Plan, order: MachineOrder) -> Iterator[str]:
@@ -118,13 +121,14 @@ def _closing(plan: Plan, said: list[str], left_out: int) -> list[Block]:
 
 def _within_a_screen(plan: Plan, lead: list[Block], said: list[str]) -> list[Block]:
     most = _LINES_OF_A_WORKLOAD if plan.file is None else _LINES_OF_A_SITE
-    count = min(len(said), most)
-    while (
-        count > 1
-        and len(terminal_lines([*lead, *_closing(plan, said[:count], len(said) - count)])) > most
-    ):
-        count -= 1
-    return [*lead, *_closing(plan, said[:count], len(said) - count)]
+    # The line on TLS 1.3, a goal's cure and Linux's library come first, and never give way.
+    stays = plan.under_newer_protocol or any(order.ordered.ifls for order in plan.orders)
+    least = int(bool(stays or (_cures(plan))))
+    for count in range(min(len(said), most), least - 1, -1):
+        blocks = [*lead, *_closing(plan, said[:count], len(said) - count)]
+        if len(terminal_lines(blocks)) <= most:
+            return blocks
+    return [*lead, *_closing(plan, said[:least], 0)]
 
 
 def explanation(plan: Plan) -> list[Block]:
