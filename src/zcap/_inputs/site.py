@@ -115,6 +115,10 @@ class Cpc:
         """Why any of its own inputs is a guess."""
         return [*self.assumed.values(), *[_AVERAGED] * self.msu_are_averaged]
 
+    @property
+    def rests_on_guesses(self) -> bool:
+        return bool(self.guesses) or any(job.assumed for job in self.jobs)
+
     def yearly_growth(self, job: Job) -> float:
         """An existing workload with no growth of its own grows with the rest of today's load."""
         return job.keys.growth or self.options.current_growth * job.keys.existing

@@ -30,6 +30,10 @@ def count_of(hardware: Hardware, resource: str) -> int | None:
     return count
 
 
+def _without_cards(hardware: Hardware) -> Hardware:
+    return replace(hardware, accelerators=0, coprocessors=0, ep11_cards=0)
+
+
 def hardware_text(hardware: Hardware) -> str:
     """Write "4 CPs and 3 accelerators"."""
     counts = {name: count_of(hardware, name) for name in FIELDS}
@@ -110,7 +114,7 @@ def decision(plan: Plan, order: MachineOrder) -> str:
         has_cards = any(count_of(ordered, mode) for mode in CARD_MODES)
         said.append("It has the cards that it needs." if has_cards else "It needs no card.")
     if order.cbu and order.cbu != ordered:
-        backup = hardware_text(replace(order.cbu, accelerators=0, coprocessors=0, ep11_cards=0))
+        backup = hardware_text(_without_cards(order.cbu))
         model = f", as model {order.cbu_model}" * bool(order.cbu_model)
         said.append(f"Capacity Backup must take it to {backup}{model}.")
     return " ".join(said)
@@ -205,7 +209,7 @@ def cost_at_horizon(plan: Plan, order: MachineOrder) -> str | None:
     """Say what growth does to the bill."""
     if (bill := order.horizon_bill) is None or bill == order.bill:
         return None
-    more, money = bill.four_hour_msu - bill.four_hour_msu_before, bill.monthly_cost_added
+    more, money = bill.four_hour_msu_added, bill.monthly_cost_added
     what = "billed average" if bill.four_hour_start else "peak"
     than = f"{amount(abs(more))} MSU {'less' if more < 0 else 'more'} than today"
     if money is not None and money * more > 0:
@@ -264,8 +268,7 @@ def _rmf(busy: Busy) -> str:
 
 
 def _processors(option: Option) -> list[Hardware]:
-    both = filter(None, (option.hardware, option.cbu))
-    return [replace(each, accelerators=0, coprocessors=0, ep11_cards=0) for each in both]
+    return [_without_cards(each) for each in (option.hardware, option.cbu) if each]
 
 
 def optional_cards(order: MachineOrder) -> str | None:

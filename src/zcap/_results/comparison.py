@@ -79,9 +79,7 @@ def costs_of(plan: Plan, first: Plan) -> Costs:
                 if there.machine == here.machine and np.all(there.count("cp") * here.count("cp"))
                 else 1.0
             )
-            billed_msu += bill.four_hour_msu_before + factor * (
-                bill.four_hour_msu - bill.four_hour_msu_before
-            )
+            billed_msu += bill.four_hour_msu_before + factor * bill.four_hour_msu_added
             money += factor * (bill.monthly_cost_added or 0)
             model_msu += float(hardware.msu)
         processors += sum(hardware.count(engine) for engine in ENGINES[bool(bill) :])

@@ -130,9 +130,8 @@ class Today:
     def rank(self) -> Array:
         """The weakest basis of any figure, as an index into BASES."""
         routed = self.ordered.routed
-        guessed = self.cpc.guesses or any(job.assumed for job in self.cpc.jobs)
         ranks: list[Array] = [
-            ASSUMED * bool(guessed),
+            ASSUMED * self.cpc.rests_on_guesses,
             *(e.work.rank for e in routed.engines.values()),
             *(c.total.rank for c in routed.cards.values()),
         ]

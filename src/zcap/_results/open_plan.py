@@ -97,7 +97,7 @@ class OpenMachine:
     def least_rank(self) -> int:
         """The basis of guessed inputs, and of today's load on the cards."""
         cpc, (today,) = self._cpc, self._load.today
-        guessed = cpc.guesses or any(job.assumed for job in cpc.jobs)
+        guessed = cpc.rests_on_guesses
         ranks = (int(self._routed.measured(today, mode).rank) for mode in CARD_MODES)
         return ASSUMED if guessed else max(ranks)
 

@@ -30,8 +30,7 @@ def order_record(sized: Sized) -> records.MachineOrder:
     order, cpc, site = sized.order, sized.cpc, sized.site
     final, installed, least = order.hardware, order.installed, order.choice.least
     everyday = least.having(most_of(order.choice.needs[:1]))
-    needed = most_of(need for _, need in order.cases) | {e: least.count(e) for e in ENGINES}
-    with_failures = hardware_record(least.having(needed))
+    with_failures = hardware_record(least.having(order.needed))
     have = installed.having(after(order.switches, cards_of(installed.counts)))
     more = {name: max(count - have.count(name), 0) for name, count in final.counts.items()}
     ordered, add, has = (
@@ -101,7 +100,7 @@ def _basis(sized: Sized) -> str:
         routed, lost = load.on(order.hardware.modes), load.lost
         ranks += [each.work.rank for each in routed.engines.values()]
         ranks += [each.total.rank for each in routed.cards.values()]
-        ranks += [ASSUMED] * bool(lost and (lost.guesses or any(job.assumed for job in lost.jobs)))
+        ranks += [ASSUMED] * bool(lost and lost.rests_on_guesses)
     return BASES[int(max(map(np.max, ranks)))]
 
 
@@ -133,9 +132,10 @@ def _options(sized: Sized) -> Iterator[records.Option]:
         load = replace(today, undisputed=True) if of.choice.scenarios[0].load.undisputed else today
         return number(peak(evaluate(load, hardware).msu))  # type: ignore[no-any-return]
 
+    own = msu_used(order.hardware, order)
     for option in options(order):
         hardware = option.hardware
-        used, own = msu_used(hardware, option.order), msu_used(order.hardware, order)
+        used = msu_used(hardware, option.order)
         if option.kind == "order":
             reason = reasons.of_causes(order, hardware, final_causes(order)) or reasons.of_keeping(
                 order

@@ -224,6 +224,10 @@ class Bill:
     msu_hours_added_per_day: float
     monthly_cost_added: float | None  # None without a price
 
+    @property
+    def four_hour_msu_added(self) -> float:
+        return self.four_hour_msu - self.four_hour_msu_before
+
 
 @dataclass(frozen=True)
 class Busy:

@@ -46,6 +46,12 @@ class Order:
         return [case for each in both for case in zip(each.scenarios, each.needs, strict=True)]
 
     @cached_property
+    def needed(self) -> dict[str, Array]:
+        """The most of each resource that any case needs, by month, without Capacity Backup's."""
+        own = {engine: self.choice.least.count(engine) for engine in ENGINES}
+        return most_of(need for _, need in self.cases) | own
+
+    @cached_property
     def with_cbu(self) -> Hardware | None:
         """The hardware during a takeover, whose CPs can be neither slower nor fewer."""
         if (choice := self.takeovers) is None:

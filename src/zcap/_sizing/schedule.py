@@ -9,7 +9,7 @@ import numpy as np
 from zcap._catalog.machines import ENGINES
 from zcap._operations import CARD_MODES
 from zcap._sizing import features
-from zcap._sizing.choice import as_counts, at, most_of
+from zcap._sizing.choice import as_counts, at
 from zcap._sizing.counting import Array
 from zcap._sizing.features import Switch
 from zcap._sizing.hardware import Hardware, given_hardware
@@ -38,13 +38,12 @@ class Purchase(NamedTuple):
 def schedule(order: Order) -> Iterator[Purchase]:
     """Yield the purchases that add up to the order, each as late as it can be."""
     choice, held, named = order.choice, order.installed, given_hardware(order.cpc)
-    needed = most_of(need for _, need in order.cases) | {e: choice.least.count(e) for e in ENGINES}
     # What a what-if names is bought at once, and nothing is given back when the load falls.
     floors = {
         name: named.count(name) * (name in ENGINES or named.count(name) > held.count(name))
-        for name in needed
+        for name in order.needed
     }
-    needed = {name: _so_far(np.maximum(count, floors[name])) for name, count in needed.items()}
+    needed = {name: _so_far(np.maximum(order.needed[name], floors[name])) for name in floors}
     upgraded = _so_far(choice.cps_at(order.hardware.level))
     waiting, unswitched = list(order.features), list(order.switches)
     for month in choice.scenarios[0].load.months.tolist():
@@ -94,13 +93,10 @@ def _short(
 def final_causes(order: Order) -> Iterator[Cause]:
     """Yield what decided each count that the order changes."""
     final, installed = order.hardware, order.installed
-    needed = most_of(need for _, need in order.cases) | {
-        e: order.choice.least.count(e) for e in ENGINES
-    }
     for name in (*ENGINES, *CARD_MODES):
         other_model = name == "cp" and final.model != installed.model
         if other_model or final.count(name) > installed.count(name):
-            yield cause_of(order, name, int(np.argmax(needed[name])))
+            yield cause_of(order, name, int(np.argmax(order.needed[name])))
 
 
 def cause_of(order: Order, resource: str, month: int) -> Cause:

@@ -149,6 +149,6 @@ def _cost(plan: Plan, in_msu: bool, billed: bool) -> list[float]:
     """Return a case's figure over all its machines, and the ends of its range."""
     if billed:
         bills = [order.bill for order in plan.orders if order.bill]
-        return [sum(bill.four_hour_msu - bill.four_hour_msu_before for bill in bills)] * 3
+        return [sum(bill.four_hour_msu_added for bill in bills)] * 3
     names = ("msu_added", "msu_added_low", "msu_added_high") if in_msu else ("busy", "low", "high")
     return [sum(getattr(each.processors, name, 0) or 0 for each in plan.orders) for name in names]

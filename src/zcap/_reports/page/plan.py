@@ -98,7 +98,7 @@ def _key_figures(plan: Plan) -> Iterator[Tile]:
 
 
 def _billed_msu(bills: Sequence[Bill]) -> float:
-    return round(sum(bill.four_hour_msu - bill.four_hour_msu_before for bill in bills), 6) + 0
+    return round(sum(bill.four_hour_msu_added for bill in bills), 6) + 0
 
 
 def _bill_tile(name: str, bills: Sequence[Bill], note: str) -> Tile:
