@@ -1,14 +1,26 @@
 """The error that bad input raises, warnings, and wording shared by their messages."""
 
 import difflib
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from string import Template
 from typing import Any, Self
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+
+
+def without_controls(text: str) -> str:
+    """Replace what would move a terminal's cursor, or turn its text round. Lines and tabs stay."""
+    # Not with a blank, which could leave a formula at the start of a CSV cell.
+    return _CONTROL.sub("?", text)
+
 
 class InputError(ValueError):
     """Input that zcap cannot use. The message names the cause and what would work."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message if isinstance(message, Message) else without_controls(message))
 
 
 def flag(option: str) -> str:
@@ -39,8 +51,9 @@ class Message(str):
 
     def __new__(cls, template: str, *quoted: object) -> Self:
         flagged, keyed = (Template(template).substitute(_Spelling(s)) for s in (flag, _key))
-        self = super().__new__(cls, flagged.format(*quoted))
-        self.parts, self.keyed = (template, *quoted), keyed.format(*map(with_keys, quoted))
+        self = super().__new__(cls, without_controls(flagged.format(*quoted)))
+        self.parts = (template, *quoted)
+        self.keyed = without_controls(keyed.format(*map(with_keys, quoted)))
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -39,6 +39,13 @@ def test_what_editors_and_transfers_leave(data, text):
     assert decode_text(data) == text
 
 
+@pytest.mark.parametrize("name", ["扅蔠" * 4, "灕劙" * 300, "é" * 50, "Ж" * 300], ids=len)
+def test_valid_utf_8_is_utf_8_however_odd_its_words(tmp_path, name):
+    site = f'machine = "z16"\n[[workloads]]\nname = "{name}"\nworkload = "tls"\nrate = 5000\n'
+    (tmp_path / "site.toml").write_text(site, encoding="utf-8")
+    assert zcap.plan(tmp_path / "site.toml").workloads[0].name == name
+
+
 @pytest.mark.parametrize("before", [PIECE_BYTES - 1, PIECE_BYTES + 1])
 def test_utf_8_at_the_end_of_the_first_piece_or_after_it(before):
     text = ("a line\n" * before)[:before] + "é\n"
@@ -95,3 +102,11 @@ def test_every_command_takes_an_encoding(cli, tmp_path, monkeypatch, line):
         (tmp_path / name).write_bytes(b"+" + escaped + b"-")
     assert cli(*line.split()).status == 2
     assert cli(*line.split(), "--encoding", "utf-7").status == 0
+
+
+@pytest.mark.parametrize("cell", ["2", "many"], ids=["no unit", "no number"])
+def test_an_error_in_python_has_no_control_code_from_a_file(tmp_path, cell):
+    text = f"time,web\x1b[2J\u202e\n2026-03-02 06:00,1\n2026-03-02 07:00,{cell}\n"
+    (tmp_path / "load.csv").write_text(text, encoding="utf-8")
+    with pytest.raises(zcap.InputError, match=r"column web\?\[2J\?"):
+        zcap.plan("tls", rate=tmp_path / "load.csv")

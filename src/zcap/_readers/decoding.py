@@ -8,23 +8,24 @@ from collections.abc import Iterable, Iterator
 import charset_normalizer
 
 EBCDIC = "cp037"
-_NARROW = ["ascii", "utf_8", "cp1252", "latin_1", EBCDIC]
+_CODE_PAGES = ["cp1252", "latin_1", EBCDIC]
 _WIDE = [f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_le", "_be")]
-_SUPERSETS = {"ascii": "utf_8", "latin_1": "cp1252"}
 # Files joined together each bring a mark, and 3270 transfers add DOS's end-of-file mark.
 _MARKS = ("\ufeff", codecs.BOM_UTF8.decode("cp1252"), "\x1a")
 
 
 def encoding_of(sample: bytes) -> str:
     """Choose among the encodings that the docs promise. Latin-1 fits any bytes, so one is found."""
+    is_utf_8 = sample.decode(errors="ignore").encode() == sample
+    narrow = ["utf_8"] if is_utf_8 else _CODE_PAGES
     match = charset_normalizer.from_bytes(
         sample,
-        cp_isolation=_NARROW + _WIDE if b"\0" in sample else _NARROW,  # any pairs pass for Chinese
+        cp_isolation=narrow + _WIDE if b"\0" in sample else narrow,  # any pairs pass for Chinese
         threshold=math.inf,  # tables of figures look as messy to it as a wrong encoding does
         preemptive_behaviour=False,  # a site's `encoding` key is about other files
     ).best()
     assert match is not None
-    return _SUPERSETS.get(match.encoding, match.encoding)
+    return "cp1252" if match.encoding == "latin_1" else match.encoding
 
 
 def decoded(pieces: Iterable[bytes], encoding: str) -> Iterator[str]:
