@@ -113,3 +113,19 @@ def test_what_is_assumed_reaches_the_plan(tmp_path):
     why = result.site_keys()["machines"][0]["assumed"]["current_msu"]
     assert "PRD1 only" in why
     assert why in " ".join(str(zcap.plan(result)).split())
+
+
+def test_smf70lac_is_billed_as_the_average_that_it_is(tmp_path):
+    averages = [100] * 20 + [500] * 4 + [100] * 20
+    records = [made.cpu({}, TEN + n * QUARTER, average=msu) for n, msu in enumerate(averages)]
+    discovery = found(tmp_path, records, quarters("A", [1] * 44))
+    discovery.save(tmp_path / "site.toml")
+    for site in (discovery, tmp_path / "site.toml"):
+        assert zcap.plan(site).orders[0].bill.four_hour_msu_before == pytest.approx(500)
+
+
+def test_an_lpars_own_intervals_come_before_its_average(tmp_path):
+    records = [made.cpu({}, TEN + n * QUARTER, average=300) for n in range(2)]
+    report = made.cpu_report([100, 100]) + made.cpu_report([100], TEN + QUARTER)
+    _, columns = saved(tmp_path, records, report)
+    assert columns["PRD1 MSU"] == ["457", "228.5"]  # 2 and 1 of the 4 CPs that give 914 MSU

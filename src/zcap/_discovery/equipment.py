@@ -53,19 +53,24 @@ def _msu(host: Host, origins: Origins) -> Setting:
         return Setting(None, assumed=why)
     # Every system's record lists all LPARs, so those are never added up.
     whole = [seen for seen in measured if seen.whole_machine]
+    unaveraged = {seen.system for seen in measured if not seen.four_hour_mean}
+    used = whole or [s for s in measured if not (s.four_hour_mean and s.system in unaveraged)]
     lpars: dict[str, list[r.Sighting]] = {}
-    for seen in whole or measured:
+    for seen in used:
         lpars.setdefault("all LPARs" if whole else seen.system or "one LPAR", []).append(seen)
     which = either(lpars, "and")
-    partial = f"The MSU are those of {which} only; SMF 70-1 has the whole machine's." * (not whole)
-    highest = max(whole or measured, key=lambda seen: seen.msu or 0)
-    origin = f"{origins.of_files(seen.file for seen in whole or measured)}, {which}"
+    # A plan tells such an average by its column's title, and does not average it again.
+    unit = "four-hour average MSU" if any(seen.four_hour_mean for seen in used) else "MSU"
+    partial = f"The {unit} are those of {which} only; RMF's partition data has the whole machine's."
+    partial *= not whole
+    highest = max(used, key=lambda seen: seen.msu or 0)
+    origin = f"{origins.of_files(seen.file for seen in used)}, {which}"
     dated = [[seen for seen in own if seen.start_s is not None] for own in lpars.values()]
     series = added([_msu_series(host, own) for own in dated if own]) if any(dated) else None
     if series is None or (highest.start_s is None and (highest.msu or 0) > series.peak.value):
         return Setting(highest.msu, origin, partial)
     when = readable(local_time(series.peak.start_s, host.zone()))
-    return Setting(series.peak.value, f"{origin}, highest at {when}", partial, series, "MSU")
+    return Setting(series.peak.value, f"{origin}, highest at {when}", partial, series, unit)
 
 
 def _msu_series(host: Host, sightings: Sequence[r.Sighting]) -> History:

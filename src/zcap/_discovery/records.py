@@ -105,6 +105,11 @@ class Sighting:
     guest: str | None = None
     hypervisor: str | None = None
 
+    @property
+    def four_hour_mean(self) -> bool:
+        """Whether `msu` is SMF70LAC, which is all that a record with no partition data has."""
+        return self.source == CPU_RECORD and not self.whole_machine
+
 
 class Records:
     """Collects the flows and sightings of any number of files."""

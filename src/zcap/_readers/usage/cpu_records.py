@@ -71,8 +71,7 @@ class CpuReader:
                 start_s=start_s,
                 utc_offset_s=offset_s,
                 length_s=interval.length_s,
-                # With no partition data, there is only this LPAR's four-hour average.
-                msu=msu if whole else _number(control, 36) or None,
+                msu=msu if whole else _number(control, 36) or None,  # SMF70LAC
                 whole_machine=whole,
             )
             self._records.add_sighting(sighting)
