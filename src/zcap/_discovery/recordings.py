@@ -51,6 +51,15 @@ def _stretches(starts: Floats, ends: Floats, quiet_s: float) -> tuple[Floats, Fl
     return starts[np.append(0, gaps + 1)], ends[np.append(gaps, -1)]
 
 
+def _filled_s(spans: r.Spans, since_s: float, until_s: float) -> float:
+    """Return a short log's length. Its first and last seconds count as far as lines fill them."""
+    seconds = np.arange(since_s, until_s)
+    lines = amounts(spans, spans["messages"], seconds, seconds + 1).round()
+    if not (usual := np.median(lines[1:-1])):
+        return until_s - since_s
+    return float(len(lines) - 2 + np.minimum(lines[[0, -1]] / usual, 1).sum())
+
+
 class Intervals:
     """Records that each sum up one interval."""
 
@@ -99,11 +108,14 @@ class Events:
         own = np.searchsorted(until, starts, "right").clip(max=len(until) - 1)
         self._lengths = np.minimum(until - since, window_s)[own]
         self._starts = starts.clip(since[own], until[own] - self._lengths)
+        self._filled_s = self._lengths.copy()
+        for short in np.flatnonzero((until - since > 2) & (until - since < window_s)):
+            self._filled_s[own == short] = _filled_s(spans, since[short], until[short])
 
     def series(self, spans: r.Spans, name: str) -> History:
         """Return one column of some of its spans, as a rate."""
         sums = amounts(spans, spans[name], self._starts, self._starts + self._lengths)
-        rates = np.where(sums > 1e-9 * sums.max(), sums / self._lengths, 0).clip(0)
+        rates = np.where(sums > 1e-9 * sums.max(), sums / self._filled_s, 0).clip(0)
         found = History.of(self._starts, self._lengths, rates, self._step_s)
         # Outside the time that it covers, only a part of the work is seen.
         kept = np.isin(found.rows, self._covered)

@@ -58,6 +58,17 @@ def test_five_seconds_of_log_are_not_divided_by_sixty():
     assert peak(case("nginx-five-seconds", "60s"))[0] == 20
 
 
+@pytest.mark.parametrize("took_s", [0.004, 0.2, 1.5, 2.5])
+@pytest.mark.parametrize("first_s", [0, 0.5])
+def test_five_seconds_of_log_that_lie_in_six_whole_ones(tmp_path, first_s, took_s):
+    lines = [
+        f"{1741082400 + first_s + n / 20:.3f} {n + 1} 1 TLSv1.3 TLS_AES_256_GCM_SHA384 X25519 . "
+        f"NONE 100 2000 {took_s:.3f}\n"
+        for n in range(100)
+    ]
+    assert peak(found(tmp_path, lines)) == pytest.approx((20, 20 * 2100))
+
+
 def test_what_a_log_tells_is_read_and_the_rest_is_assumed():
     assert case("nginx-cri-prefix").workloads[0]["resumption"] == pytest.approx(1 / 3)
     (traefik,) = case("traefik-json").workloads

@@ -135,4 +135,5 @@ def _complete_cut_lines(requests: Requests, frontend: Column, under_tls: Column)
         if len(whole := np.flatnonzero(~cut & under_tls & (frontend == name))):
             before = whole[(np.searchsorted(whole, rows) - 1).clip(0)]
             requests["flow"][rows] = requests["flow"][before]
-            requests["start_s"][rows] += requests["zone_s"][before]
+            for time in ("start_s", "end_s"):
+                requests[time][rows] += requests["zone_s"][before]

@@ -21,37 +21,39 @@ class Timeline:
         self._records, self._name = records, name
         self._latest_s, self._gone_back = 0, False  # by the local clock
         self._since_s, self._until_s = np.inf, -np.inf  # when lines were written
-        self._early: list[r.Spans] = []  # requests that began before that
+        self._held: list[r.Spans] = []  # until it is known whether the log is short
         self._bytes, self._largest = 0.0, (0.0, 0)  # bytes and line, of those with no duration
+
+    @property
+    def _length_s(self) -> float:
+        return self._until_s - self._since_s + 1
 
     def add(self, spans: r.Spans, requests: Requests, is_local: Column, under_tls: Column) -> None:
         """Take the requests, each with a span that starts when it did."""
         if is_local.any():
             spans["start_s"][is_local] += self._summer_time_s(requests["end_s"][is_local])
-        spans["length_s"] = np.nan_to_num(requests["duration_s"])
-        ends_s = spans["start_s"] + requests["end_s"] - requests["start_s"]
+        spans["length_s"] = requests["end_s"] - requests["start_s"]
+        ends_s = spans["start_s"] + spans["length_s"]
         self._since_s = min(self._since_s, ends_s.min())
         self._until_s = max(self._until_s, ends_s.max())
         sizes = requests["bytes"] * under_tls
         self._bytes += sizes.sum()
         sizes *= np.isnan(requests["duration_s"])
         self._largest = max(self._largest, (sizes.max(), requests["line"][sizes.argmax()]))
-        if (early := spans["start_s"] < self._since_s - 1).any():
-            self._early.append(spans.compress(early))
-            spans = spans.compress(~early)
+        if self._length_s < self._records.window_s:
+            self._held.append(spans.compress(spans["length_s"] > 0))
+            spans = spans.compress(spans["length_s"] == 0)
         self._hand_over(spans)
 
     def close(self) -> None:
-        """Add what began before the log did, and name a request that makes a false peak."""
-        length_s, early = self._until_s - self._since_s + 1, r.joined(self._early)
+        """Hand the rest over, and name a request that makes a false peak."""
+        length_s, held = self._length_s, r.joined(self._held)
         if length_s < self._records.window_s:
-            # Its rates are taken over its own length, which one old request must not stretch.
-            early["start_s"] = (early["start_s"] + early["length_s"]).clip(
-                self._since_s, self._until_s
-            )
-            early["bytes"] *= (length_s / early["length_s"]).clip(max=1)
-            early["length_s"] = 0
-        self._hand_over(early)
+            # A short log's rates are over its own length, so each line counts when it was written.
+            held["start_s"] += held["length_s"]
+            held["bytes"] *= (length_s / held["length_s"]).clip(max=1)
+            held["length_s"] = 0
+        self._hand_over(held)
         size, line = self._largest
         per_sec = size / self._records.window_s
         if size and per_sec > max(_NOTABLE_BYTES_PER_SEC, (self._bytes - size) / length_s / 4):
@@ -64,7 +66,6 @@ class Timeline:
         if (long := spans["length_s"] > step_s).any():
             flowing = spans.compress(long)
             flowing["connections"] = flowing["messages"] = spans["bytes"][long] = 0
-            flowing["length_s"] = np.ceil(flowing["length_s"])
             # Those that start together and last within a fifth as long share a span.
             slot = flowing["start_s"] // step_s * 128 + np.floor(4 * np.log2(flowing["length_s"]))
             self._records.add_spans(r.added_up(flowing, slot))
