@@ -30,6 +30,9 @@ def hourly(title, *cells, delimiter=","):
     return "\n".join([f"time{delimiter}{title}", *rows, ""])
 
 
+BY_HOST = hourly("host,req/s", "a,1", "a,2") + hourly("host,req/s", "b,3", "b,4")
+
+
 def peak_start(series):
     return timeline_of([series], []).label(np.nanargmax(series.values))
 
@@ -166,6 +169,31 @@ def test_the_hour_that_repeats_is_never_a_sum(read):
     assert read(f"time,req/s\n{unzoned}").values.tolist() == [1, 5, 2]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_midnight_with_no_time_of_day(read, order):
+    rows = ["2026-03-02 23:00,1", "2026-03-03,2", "2026-03-03 01:00,3"][::order]
+    assert read("\n".join(["time,req/s", *rows])).values.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("title", "hour"),
+    [
+        *[(title, 6) for title in ("Interval end", "EndTime", "ENDTIME", "Hour Ending (CET)")],
+        *[(title, 7) for title in ("Interval start", "Backend time", "Weekend", "endpoint_time")],
+    ],
+)
+def test_a_title_says_whether_a_time_ends_its_interval(read, title, hour):
+    series = read(hourly("req/s", 1, 3, 2).replace("time", title))
+    assert peak_start(series) == f"2026-03-02T0{hour}:00:00"
+
+
+def test_a_count_is_over_the_time_before_its_end(read):
+    rows = [("10:00", 900), ("10:15", 900), ("10:30", 900), ("10:35", 600), ("10:50", 900)]
+    text = "Date,End time,n\n" + "".join(f"2026-03-02,{end},{count}\n" for end, count in rows)
+    series = read(text, per="interval")
+    assert (series.values.tolist(), peak_start(series)) == ([1, 1, 1, 2, 1], "2026-03-02T10:30:00")
+
+
 def test_a_count_before_a_gap_is_over_one_step(read):
     text = hourly("count", 3600, 7200) + "2026-03-02 12:00,3600\n"
     assert read(text, per="interval").values.tolist() == [1, 2, 1]
@@ -192,6 +220,11 @@ def test_a_count_before_a_gap_is_over_one_step(read):
         (hourly("req/s", 1, 2) + "2026-03-02 25:00,3\n", "row 4: '25:00' is not a time"),
         (hourly("req/s", 1, 2) + "2026-03-02 08:00Z,3\n", "row 4: some times have a zone"),
         (hourly("req/s", 1, 2) + ",3\n", "row 4: '' is not a date"),
+        (hourly("req/s", 1, 2) + "2026-03-02,3\n", "row 4: it has no time of day.*a total"),
+        (hourly("req/s", 1, 2, 3) + "2026-03-02,6\n", "row 5: it has no time of day.*a total"),
+        ("t,v\n2026-03-02,3\n2026-03-02 00:00,1\n2026-03-02 01:00,2\n", "row 2: it has no time"),
+        (BY_HOST + hourly("host,req/s", ",4", ",6"), "row 8, column host: .*may be a total"),
+        (BY_HOST + hourly("host,req/s", "(All),4", "(All),6"), "may be a total"),
         (hourly("nginx_requests_total", 5, 9), "a running total"),
         ("t,req/s\n02/03/2026 06:00,1\n02/03/2026 07:00,1\n", "row 2.*2026-03-02 or 2026-02-03"),
         ("name,rate\nweb,5\n", "no table of times"),

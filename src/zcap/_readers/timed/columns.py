@@ -125,11 +125,15 @@ def _rows_by_label(table: TimedTable, column: int) -> list[Rows]:
     keys = table.cells[labels].iloc[order].fillna("").astype(str)
     groups = keys.groupby(labels if labels[1:] else labels[0]).indices
     check_limit(len(groups), MAX_LABELS, "different labels", table.name)
-    return [
-        order[rows]
-        for rows in groups.values()
-        if not any(TOTAL.fullmatch(label.strip("* ")) for label in keys.iloc[rows[0]])
-    ]
+    kept = []
+    for rows in groups.values():
+        names = [label.strip("*() ").lower() for label in keys.iloc[rows[0]]]
+        if set(names) <= {"", "all"} and table.cells[column].iloc[order[rows]].notna().any():
+            clause = "it names no one source, so it may be a total; remove such rows, or name them."
+            raise table.error(order[rows[0]], labels[0], clause)
+        if not any(map(TOTAL.fullmatch, names)):
+            kept.append(order[rows])
+    return kept
 
 
 def _one_label(
@@ -142,9 +146,16 @@ def _one_label(
     start_s = table.start_s[rows[firsts]]
     step_s = usual_step_s(start_s if len(start_s) > 1 else np.unique(table.start_s))
     _check_not_a_counter(table, column, rows, values)
+    places = np.searchsorted(start_s, table.start_s[rows])
+    # A day that "ends" on a date is that date.
+    if table.stamps_are_ends and step_s < DAY_S:
+        lengths_s = held_s(-start_s[::-1], step_s)[::-1]
+        start_s = start_s - lengths_s
+    else:
+        lengths_s = held_s(start_s, step_s)
     over_s = per_s[rows]
     if (counted := over_s == PER_INTERVAL).any():
-        interval_s = held_s(start_s, step_s)[np.searchsorted(start_s, table.start_s[rows])]
+        interval_s = lengths_s[places]
         for span in (at for at, title in table.titles.items() if title == _SPAN):
             stated = pd.to_numeric(table.cells[span], errors="coerce").to_numpy(np.float64)[rows]
             interval_s = np.where(stated > 0, stated, interval_s)

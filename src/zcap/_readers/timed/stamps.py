@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from zcap._models.series import Floats
 
@@ -71,7 +72,9 @@ def written_stamps(
         raise CellError(position, f"{texts[position]!r} is not a date and time; {_EXAMPLE}.")
     midnight_s = _dates_s([match[1] for match in found if match])
     clock_s, offset_s = _clocks_s([match[2] or "00:00" for match in found if match])
-    if clocks is not None and not clock_s.any():
+    if clock_s.any():
+        _check_midnights(midnight_s, clock_s, np.array([not match[2] for match in found if match]))
+    elif clocks is not None:
         clock_s, offset_s = _clocks_s(clocks)
     unzoned = np.isnan(offset_s)
     if unzoned.any() != unzoned.all():
@@ -80,6 +83,16 @@ def written_stamps(
             "some times have a zone and some have none; write them all in one way.",
         )
     return midnight_s + clock_s, None if unzoned[0] else offset_s
+
+
+def _check_midnights(midnight_s: Floats, clock_s: Floats, untimed: NDArray[np.bool_]) -> None:
+    """Allow a date with no time only as some programs write every midnight: in its turn."""
+    steps = np.sign(np.diff(midnight_s + clock_s))
+    out_of_turn = np.append(False, steps > 0 if steps.sum() < 0 else steps < 0)
+    wrong = untimed & (out_of_turn | (clock_s[~untimed] == 0).any())
+    if wrong.any():
+        clause = "it has no time of day, so it may be a total; remove it, or give its time."
+        raise CellError(np.argmax(wrong), clause)
 
 
 def _clocks_s(texts: Sequence[str]) -> tuple[Floats, Floats]:

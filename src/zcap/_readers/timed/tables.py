@@ -14,6 +14,7 @@ import pandas as pd
 
 from zcap._errors import InputError
 from zcap._models.series import MAX_INTERVALS, Floats
+from zcap._readers.columns import snake_case
 from zcap._readers.grids import MAX_COLUMNS, Grid, check_limit, text_cell
 from zcap._readers.source import Source
 from zcap._readers.table import TOTAL
@@ -24,6 +25,7 @@ MAX_SERIES_BYTES = 256 * 2**20
 _HEAD_BYTES = 2**18
 _HEAD_LINES = 200
 _TIME_TITLE = re.compile(r"time|date|epoch|stamp|^ts$", re.IGNORECASE)
+_END_TITLE = re.compile(r"(^|_|interval)(end(s|ed|ing)?|stop|until)(time|date|_|$)")
 _NOT_DATA = re.compile(
     rf"{TOTAL.pattern}|average|avg|mean|max(imum)?|min(imum)?|(#|//|sep=).*|[-=:+` ]+",
     re.IGNORECASE,
@@ -39,8 +41,14 @@ class TimedTable:
     cells: pd.DataFrame  # by column; the index is each row's number in the file
     start_s: Floats
     utc_offset_s: Floats | None
+    time_title: str
     delimiter: str | None = None
     sheet: str = ""
+
+    @property
+    def stamps_are_ends(self) -> bool:
+        """Whether the times' title, such as "Interval end", says that each closes its interval."""
+        return bool(_END_TITLE.search(snake_case(self.time_title)))
 
     @cached_property
     def figure_columns(self) -> set[int]:
@@ -76,7 +84,8 @@ def pandas_table(series: "pd.Series") -> TimedTable:
         for times in (index.tz_convert(None) if index.tz else index, index.tz_localize(None))
     )
     cells = series.reset_index(drop=True).to_frame(0)
-    return TimedTable(name, {0: ""}, cells, start_s, clock_s - start_s if index.tz else None, ",")
+    offset_s = clock_s - start_s if index.tz else None
+    return TimedTable(name, {0: ""}, cells, start_s, offset_s, str(index.name), ",")
 
 
 def read_timed_tables(source: Source) -> list[TimedTable]:
@@ -187,7 +196,8 @@ def _table(text: bytes, header: _Header, file: str, sheet: str) -> TimedTable:
         if at not in (time, clock) and not any(map(stamps.is_date, first[at : at + 1]))
     }
     start_s = clock_s if offset_s is None else clock_s - offset_s
-    return TimedTable(name, titles, cells, start_s, offset_s, header.delimiter, sheet)
+    time_title = " ".join(title for at, title in enumerate(header.titles) if at in (time, clock))
+    return TimedTable(name, titles, cells, start_s, offset_s, time_title, header.delimiter, sheet)
 
 
 def _texts(cells: "pd.Series") -> list[str]:
