@@ -259,6 +259,16 @@ def test_a_standbys_cards_are_not_optional_where_the_takeover_needs_them():
     assert "optional" not in text(plan)
 
 
+def test_a_takeovers_cps_are_no_part_of_a_linux_standbys_everyday_need():
+    machines = [{"name": "A", "failover_to": "B"}, {"name": "B"}]
+    linux = {"cpc": "B", "rate": 100, "platform": "linux"}
+    plan = zcap.plan(site({"cpc": "A", "rate": 15_000}, linux, machines=machines, years=1))
+    standby = plan.orders[1]
+    assert (standby.today.cps, standby.horizon.cps) == (0, 0)
+    assert standby.with_failures.cps == 3  # 2.47 busy CPs are 81% of a 703
+    assert [each.need.cps for each in plan.growth if each.cpc == "B"] == [0, 0]
+
+
 def test_work_keeps_its_platform_when_it_fails_over():
     linux = with_standby(
         {"machine": "3931-702", "current_msu": 100}, {"rate": 8000}, machine="LinuxONE 4"

@@ -13,7 +13,7 @@ from zcap._inputs.site import UNNAMED, Cpc, Site
 from zcap._inputs.site_options import SiteOptions
 from zcap._models import rmf
 from zcap._models.series import Series
-from zcap._sizing.choice import at
+from zcap._sizing.counting import at
 from zcap._sizing.flows import Clock
 from zcap._sizing.hardware import given_hardware
 from zcap._sizing.needs import need_of

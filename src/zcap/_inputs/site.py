@@ -106,6 +106,12 @@ class Cpc:
         known = listed | self.options.cards_given()
         return dict.fromkeys(CARD_MODES, 0) | known if known else None
 
+    @cached_property
+    def has_rmf(self) -> bool:
+        """Whether it runs z/OS. Linux has no RMF."""
+        platforms = {self.request(job).workload.platform for job in self.jobs}
+        return "zos" in platforms or (self.main_engine == "cp" and not platforms)
+
     @property
     def msu_are_averaged(self) -> bool:
         return isinstance(msu := self.given.get("current_msu"), Series) and msu.four_hour_mean
@@ -118,6 +124,10 @@ class Cpc:
     @property
     def rests_on_guesses(self) -> bool:
         return bool(self.guesses) or any(job.assumed for job in self.jobs)
+
+    @property
+    def grows(self) -> bool:
+        return bool(self.options.current_growth) or any(job.keys.growth for job in self.jobs)
 
     def yearly_growth(self, job: Job) -> float:
         """An existing workload with no growth of its own grows with the rest of today's load."""
@@ -214,8 +224,7 @@ class Site:
     def years(self) -> int:
         if self.keys.years is not None:
             return self.keys.years
-        grows = any(job.keys.growth for job in self.jobs)
-        grows |= any(cpc.options.current_growth for cpc in self.cpcs)
+        grows = any(cpc.grows for cpc in self.cpcs)
         last = max(map(self.first_month, self.jobs), default=0)
         return max(DEFAULT_YEARS * grows, -(-last // 12))
 

@@ -10,15 +10,14 @@ from zcap._errors import InputError
 from zcap._inputs.keys import with_changes
 from zcap._inputs.machine_options import CARD_COUNT_OPTIONS
 from zcap._inputs.site import Job
-from zcap._models.estimate import BASES
 from zcap._results.figures import Today
 from zcap._results.records import AlternativePlan
 from zcap._results.sized import Sized, today_of
-from zcap._sizing.choice import at, choices
+from zcap._sizing.choice import best_choice
 from zcap._sizing.costing import in_storm
+from zcap._sizing.counting import at
 from zcap._sizing.latency import timings
 from zcap._sizing.options import other_cards
-from zcap._sizing.order import cards_of
 from zcap._words import NOUNS
 from zcap._workloads.routing import ACCELERATOR, COPROCESSOR
 from zcap._workloads.workload import Alternative
@@ -35,9 +34,8 @@ def alternatives(sized: Sized) -> Iterator[AlternativePlan]:
     cases = request.workload.alternatives()
     yield from (_changed(sized, case, {}) for case in cases)
     if (storm := in_storm(request, job.keys.storm_rate)) and storm is not request:
-        usual = sized.today.usual
-        found, best = choices([replace(usual, load=replace(usual.load, storm=True))])
-        yield _record("reconnect-storm", storm.workload.storm_label, Today(found[at(best)]))
+        stormy = replace(sized.usual, load=replace(sized.today.load, storm=True))
+        yield _record("reconnect-storm", storm.workload.storm_label, Today(best_choice([stormy])))
     yield from _with_fewer_cards(sized)
     exists = options.cps or options.current_msu or cpc.cards is not None
     usual_machine = (DEFAULT_MACHINE, options.facts.full_speed)
@@ -83,7 +81,7 @@ def _after(sized: Sized, changes: Mapping[str, Any], of_machine: Mapping[str, An
 
 def _meets_goals(today: Today) -> bool:
     """Tell whether what is required would meet the latency goals, whatever was given."""
-    required = today.choice.least.having(today.choice.needs[0].required)
+    required = today.choice.least.having(today.choice.need.required)
     usage = replace(today.ordered, hardware=required)
     return all(each.within_goal for each in timings(usage, only_goals=True).values())
 
@@ -109,14 +107,14 @@ def _meeting_the_goal(sized: Sized) -> Iterator[AlternativePlan]:
 
 
 def _record(name: str, label: str, today: Today) -> AlternativePlan:
-    cp = today.processors(today.cpc.main_engine)
+    cp = today.cp
     return AlternativePlan(
         name,
         label + ", which misses the latency goal" * (not _meets_goals(today)),
-        basis=BASES[at(today.rank)],
+        basis=today.basis,
         cp_busy=cp.busy,
         cp_required=cp.required,
-        cards_total=cards_of(today.choice.least.counts),
+        cards_total=today.choice.least.cards,
         cp_model=cp.model,
         msu_added=cp.msu_added,
     )

@@ -122,7 +122,7 @@ def _machine(
     return MachineCase(
         cpc=order.cpc,
         machine=order.machine,
-        feasible=order.feasible and not any(np.any(each.when) for each in new.today.unmet),
+        feasible=not new.unmet_codes,
         basis=max(order.basis, first.basis, key=BASES.index),
         today=today,
         difference=differences(today, todays_need(old.started))

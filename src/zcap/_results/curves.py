@@ -16,7 +16,6 @@ from zcap._sizing.counting import Array
 from zcap._sizing.evaluate import evaluate
 from zcap._sizing.latency import timings
 from zcap._sizing.load import Load
-from zcap._sizing.needs import has_rmf
 from zcap._sizing.scenarios import failures
 
 
@@ -88,15 +87,15 @@ def times_ms_at(plan: Plan, cpc: str, factors: Array) -> dict[str, tuple[Array, 
 
 
 def runs_zos(plan: Plan, cpc: str) -> bool:
-    return has_rmf(sized_of(plan, cpc).usual)
+    return sized_of(plan, cpc).cpc.has_rmf
 
 
 def cards_at(plan: Plan, cpc: str) -> list[CardsAt]:
     """Return each count of cards that the plan weighs. Linux has no RMF, and so has none."""
     today, found = sized_of(plan, cpc).today, []
-    modes = [mode for mode in CARD_MODES if getattr(today.figures.cards, mode).load]
+    modes = [mode for mode in CARD_MODES if getattr(today.cards, mode).load]
     for mode in modes * runs_zos(plan, cpc):
-        cards = getattr(today.figures.cards, mode)
+        cards = getattr(today.cards, mode)
         roles = [(cards.given, "given"), (cards.required, "required")]
         if mode == modes[0]:
             roles += [(cards.total, "with spares"), (cards.by_throughput, "by throughput")]

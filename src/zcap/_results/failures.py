@@ -8,21 +8,19 @@ import numpy as np
 
 from zcap._catalog.machines import ENGINES
 from zcap._errors import with_keys
-from zcap._inputs.site import Job
+from zcap._inputs.site import Cpc, Job
 from zcap._operations import CARD_MODES
 from zcap._results import reasons
 from zcap._results.figures import number
 from zcap._results.records import Failure, WorkloadTime
 from zcap._results.sized import Sized, hardware_record
-from zcap._sizing.choice import as_counts, most_of
-from zcap._sizing.counting import SLACK
+from zcap._sizing.counting import SLACK, at
 from zcap._sizing.evaluate import Usage
 from zcap._sizing.features import after
-from zcap._sizing.hardware import Hardware, given_hardware
+from zcap._sizing.hardware import Hardware
 from zcap._sizing.latency import Timing, timings
 from zcap._sizing.load import Load
 from zcap._sizing.needs import need_of
-from zcap._sizing.order import cards_of
 from zcap._sizing.scenarios import NO_FAILURE, Scenario, unfit
 from zcap._words import all_counted
 
@@ -36,15 +34,10 @@ def failures_of(machines: Mapping[str, Sized], with_order: bool) -> Iterator[Fai
         cpc, standby = sized.cpc, machines.get(sized.cpc.options.failover_to or "")
         for year in sorted({0, sized.site.years}):
             for carrier in filter(None, (sized, standby)):
-                for scenario, _ in carrier.order.cases:
-                    if scenario.where is cpc and _matters(scenario, carrier, with_order):
-                        then = replace(scenario, load=scenario.load.in_month(12 * year))
-                        held = (
-                            carrier.order.hardware_for(scenario)
-                            if with_order
-                            else _before_order(carrier, year)
-                        )
-                        yield _judged(then, held, carrier, year)
+                order, before = carrier.order, None if with_order else _before_order(carrier, year)
+                for case in order.needs:
+                    if case.where is cpc and _matters(case, carrier, with_order):
+                        yield _judged(case, before or order.hardware_for(case), carrier, year)
             if standby and (error := unfit(standby.usual.load, cpc)):
                 why = f"Its work cannot be sized on {standby.cpc.name}: {with_keys(error)}"
                 yield _lost(sized, year, standby.cpc.name, why)
@@ -55,57 +48,40 @@ def failures_of(machines: Mapping[str, Sized], with_order: bool) -> Iterator[Fai
 def _matters(scenario: Scenario, sized: Sized, with_order: bool) -> bool:
     if scenario.case == NO_FAILURE:
         return with_order and bool(sized.cpc.jobs)
-    return not scenario.lost or any(cards_of(sized.order.choice.needs[0].required).values())
+    return not scenario.lost or any(sized.order.choice.without_failures.cards.values())
 
 
 def _before_order(sized: Sized, year: int) -> Hardware:
     """Return today what was given, else today's order; and later, what growth adds to that."""
-    choice, given = sized.order.choice, given_hardware(sized.cpc)
-    everyday = most_of(choice.needs[:1])
-    counts = as_counts(everyday, 0)
-    if sized.cpc.options.cards_given():
-        counts |= given.counts
-    else:
-        cards = after(sized.todays_order.switches, cards_of(given.counts))
-        counts |= {**given.counts, **{mode: max(counts[mode], cards[mode]) for mode in cards}}
+    given, everyday = sized.usual.load.given, sized.order.choice.without_failures
+    counts = {**everyday.in_month(0).counts, **given.counts}
+    if not sized.cpc.options.cards_given():
+        cards = after(sized.todays_order.switches, given.cards)
+        counts |= {mode: max(at(everyday.count(mode), 0), cards[mode]) for mode in cards}
     if year:
-        counts = {
-            name: max(count, int(np.max(everyday.get(name, 0)))) for name, count in counts.items()
-        }
-    counts |= {e: min(counts.get(e, 0), int(given.most(e))) for e in ENGINES}
-    ordered = not any(given.counts.get(mode) for mode in CARD_MODES)
-    twins = sized.todays_order.hardware.per_feature if ordered else given.per_feature
-    return replace(given, counts=counts, per_feature=twins).routed_by_count()
+        counts = {name: max(n, int(np.max(everyday.count(name)))) for name, n in counts.items()}
+    twins = (given if given.modes else sized.todays_order.hardware).per_feature
+    return replace(given, counts=counts, per_feature=twins).at_most_largest().routed_by_count()
 
 
-def _judged(scenario: Scenario, held: Hardware, carrier: Sized, year: int) -> Failure:
-    if scenario.case == "feature":
-        scenario = replace(scenario, lost=held.lost_with_a_feature)
-    in_use = {mode: count for mode, count in scenario.lost.items() if mode in held.modes}
-    usages = replace(scenario, lost=in_use).on(held)
+def _judged(case: Scenario, held: Hardware, carrier: Sized, year: int) -> Failure:
+    target, load = carrier.site.keys.failure_target, case.load.in_month(12 * year)
+    bearable = {name: max(float(limit), target) for name, limit in case.limits.items()}
+    lost = held.lost_with_a_feature if case.case == "feature" else case.lost
+    scenario = Scenario(case.case, load, bearable, lost)
+    usages = replace(scenario, lost={m: n for m, n in lost.items() if m in held.modes}).on(held)
     shares = {
         name: share
         for name in usages[0].resources
         if (share := max(float(np.max(usage.utilization(name))) for usage in usages))
     }
-    bearable = dict.fromkeys(shares, carrier.site.keys.failure_target) | {
-        name: float(limit) for name, limit in scenario.limits.items() if scenario.case != NO_FAILURE
-    }
-    if scenario.case == NO_FAILURE:
-        bearable = {
-            name: max(limit, float(scenario.limits[name])) for name, limit in bearable.items()
-        }
-    survives = all(share <= bearable[name] * SLACK for name, share in shares.items())
+    overloaded = {name for name, share in shares.items() if share > bearable[name] * SLACK}
     within = all(share <= carrier.usual.limits[name] * SLACK for name, share in shares.items())
     start = Hardware(held.machine, held.level, modes=carrier.order.hardware.modes)
-    needs = as_counts(
-        need_of(
-            replace(scenario, limits={**scenario.limits, **bearable}), start, by_load_alone=True
-        ).required
-    )
-    elsewhere = carrier.cpc.name if scenario.load.lost else None
-    remedies = [] if survives else [reasons.remedy(held, needs, elsewhere)]
-    if scenario.lost and all(shares.get(e, 0) <= bearable.get(e, 1) * SLACK for e in ENGINES):
+    needs = start.having(need_of(scenario, start, by_load_alone=True).required).in_month(0)
+    elsewhere = carrier.cpc.name if load.lost else None
+    remedies = [reasons.remedy(held, needs, elsewhere)] if overloaded else []
+    if lost and overloaded.isdisjoint(ENGINES):
         # A lost adapter leaves the processors as they were: the cards are the news.
         shares = {name: share for name, share in shares.items() if name in CARD_MODES} or shares
     if (tasks := float(np.min(usages[0].headroom_of_tasks))) * SLACK < 1:
@@ -113,8 +89,8 @@ def _judged(scenario: Scenario, held: Hardware, carrier: Sized, year: int) -> Fa
         remedies.append("Raise concurrency: there are too few tasks for the rate.")
     bottleneck = max(shares, key=shares.__getitem__, default=None)
     return Failure(
-        case=scenario.case,
-        cpc=scenario.where.name,
+        case=case.case,
+        cpc=case.where.name,
         year=year,
         carried_by=carrier.cpc.name,
         survives=not remedies,
@@ -122,7 +98,7 @@ def _judged(scenario: Scenario, held: Hardware, carrier: Sized, year: int) -> Fa
         bottleneck=bottleneck,
         utilization=number(shares.get(bottleneck or "", 0.0)),
         hardware=hardware_record(held),
-        needs=hardware_record(start.having(needs)),
+        needs=hardware_record(needs),
         remedy=" ".join(remedies) or None,
         times=list(_times(usages)),
     )
@@ -158,26 +134,18 @@ def _lost(sized: Sized, year: int, carrier: str | None, remedy: str) -> Failure:
 
 def _stranded(sized: Sized, year: int) -> Failure:
     """Size an empty machine of the same kind for a machine that has no standby."""
-    cpc, options = sized.cpc, sized.cpc.options
-    given = {key: getattr(options, key) for key in ("machine", "capacity", "smt", "hypervisor")}
-    empty = replace(
-        cpc,
-        given=given | {"machine": cpc.given.get("machine", options.machine)},
-        jobs=[],
-        replaced=[],
-        baseline=None,
-        before=None,
+    cpc, site = sized.cpc, sized.site
+    given = {key: getattr(cpc.options, key) for key in ("machine", "capacity", "smt", "hypervisor")}
+    empty = Cpc(
+        cpc.name,
+        given | {"machine": cpc.given.get("machine", cpc.options.machine)},
+        [],
+        profile=cpc.profile,
     )
-    load = Load(sized.site, empty, np.array([12 * year]), sized.clock, lost=cpc)
-    scenario = Scenario(
-        "machine", load, dict.fromkeys(sized.usual.limits, sized.site.keys.failure_target)
-    )
+    load = Load(site, empty, np.array([12 * year]), sized.clock, lost=cpc)
+    limits = dict.fromkeys(sized.usual.limits, site.keys.failure_target)
     start = replace(sized.order.choice.least, counts={})
-    needs = hardware_record(start.having(counts := as_counts(need_of(scenario, start).required)))
-    holds = (
-        all_counted(counts)
-        if None not in (needs.cps, needs.ifls, needs.ziips)
-        else "faster processors"
-    )
-    remedy = f"It takes a second {options.machine} with {holds}, named in failover_to."
-    return replace(_lost(sized, year, None, remedy), needs=needs)
+    needs = start.having(need_of(Scenario("machine", load, limits), start).required)
+    holds = all_counted(needs.counts) if needs.fits else "faster processors"
+    remedy = f"It takes a second {needs.machine} with {holds}, named in failover_to."
+    return replace(_lost(sized, year, None, remedy), needs=hardware_record(needs))

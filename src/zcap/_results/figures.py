@@ -14,7 +14,7 @@ from zcap._findings import Finding
 from zcap._inputs.site import Job
 from zcap._models.estimate import ASSUMED, BASES
 from zcap._operations import CARD_MODES
-from zcap._results.records import CardPlan, CardPlans, CpPlan, Figures, Latency, Rmf
+from zcap._results.records import CardPlan, CardPlans, CpPlan, Latency, Rmf
 from zcap._sizing import checks
 from zcap._sizing.choice import Choice
 from zcap._sizing.costing import Costing
@@ -87,8 +87,7 @@ class Today:
     """One machine at today's rates, with no failure."""
 
     def __init__(self, choice: Choice) -> None:
-        self.choice, self.usual = choice, choice.scenarios[0]
-        self.load, self.cpc = self.usual.load, self.usual.load.cpc
+        self.choice, self.load, self.cpc = choice, choice.load, choice.load.cpc
         self.ordered = evaluate(self.load, choice.hardware)
 
     @cached_property
@@ -114,6 +113,11 @@ class Today:
     def past_limits(self) -> list[Finding]:
         return list(checks.past_limits(self.load, self.choice.hardware))
 
+    @property
+    def feasible(self) -> Any:
+        failed = reduce(np.logical_or, (each.when for each in (*self.unmet, *self.past_limits)))
+        return _picked(np.logical_not(failed))
+
     @cached_property
     def rate(self) -> Array:
         """The sum of the workloads' peak rates."""
@@ -127,35 +131,31 @@ class Today:
         )
 
     @cached_property
-    def rank(self) -> Array:
-        """The weakest basis of any figure, as an index into BASES."""
-        routed = self.ordered.routed
-        ranks: list[Array] = [
-            ASSUMED * self.cpc.rests_on_guesses,
-            *(e.work.rank for e in routed.engines.values()),
-            *(c.total.rank for c in routed.cards.values()),
-        ]
-        return reduce(np.maximum, ranks)
+    def basis(self) -> Any:
+        return _named(
+            BASES, np.maximum(self.ordered.routed.rank, ASSUMED * self.cpc.rests_on_guesses)
+        )
 
     @cached_property
-    def figures(self) -> Figures:
-        headroom, failed = (
-            self.judged.headroom,
-            (each.when for each in (*self.unmet, *self.past_limits)),
-        )
-        mean_us, p95_us = self._times_us()
-        return Figures(
-            feasible=_picked(np.logical_not(reduce(np.logical_or, failed))),
-            basis=_named(BASES, self.rank),
-            cp=self.processors(self.cpc.main_engine),
-            cards=CardPlans(*map(self._cards, CARD_MODES)),
-            max_rate=number(np.where(self.rate > 0, self.rate, np.nan) * headroom),
-            bottleneck=_named(
-                (*BOTTLENECKS, None), np.where(np.isinf(headroom), -1, self.judged.bottleneck)
-            ),
-            latency_ms=Latency(number(mean_us / 1000), number(p95_us / 1000)),
-            tasks_needed=whole(sum((each.tasks_needed for each in self.timings.values()), 0)),
-        )
+    def cp(self) -> CpPlan:
+        return self.processors(self.cpc.main_engine)
+
+    @cached_property
+    def cards(self) -> CardPlans:
+        return CardPlans(*map(self._cards, CARD_MODES))
+
+    @property
+    def max_rate(self) -> Any:
+        return number(np.where(self.rate > 0, self.rate, np.nan) * self.judged.headroom)
+
+    @property
+    def bottleneck(self) -> Any:
+        _, headroom, bottleneck = self.judged
+        return _named((*BOTTLENECKS, None), np.where(np.isinf(headroom), -1, bottleneck))
+
+    @property
+    def tasks_needed(self) -> Any:
+        return whole(sum((each.tasks_needed for each in self.timings.values()), 0))
 
     @cached_property
     def _weights(self) -> dict[Job, Array]:
@@ -169,14 +169,15 @@ class Today:
         total = sum(costing.rate for costing in self.costings.values())
         return {job: costing.rate / total for job, costing in self.costings.items()}
 
-    def _times_us(self) -> tuple[Array, Array]:
+    @cached_property
+    def latency_ms(self) -> Latency:
         if not self._weights:
-            return np.nan, np.nan
+            return Latency(None, None)
         mean_us = sum(weight * self.timings[job].mean_us for job, weight in self._weights.items())
         tails_us = np.array([self.timings[job].p95_us for job in self._weights])
         # Percentiles do not average.
         alike = tails_us.max(axis=0) <= tails_us.min(axis=0) * SLACK
-        return mean_us, np.where(alike, tails_us[0], np.nan)
+        return Latency(number(mean_us / 1000), number(np.where(alike, tails_us[0], np.nan) / 1000))
 
     @cached_property
     def _on_given(self) -> Usage:
@@ -185,8 +186,8 @@ class Today:
     @cached_property
     def _at_top(self) -> Mapping[str, Array]:
         """What is required at the top of the load's range."""
-        least, need = self.choice.least, self.choice.needs[0]
-        top = need_of(self.usual, least, "high", by_load_alone=True).required
+        least, need = self.choice.least, self.choice.need
+        top = need_of(self.choice.usual, least, "high", by_load_alone=True).required
         more = {mode: need.without_goals[mode] - need.for_load[mode] for mode in CARD_MODES}
         return {
             name: np.maximum(top[name] + more.get(name, 0), need.required[name]) for name in top
@@ -213,7 +214,7 @@ class Today:
 
         required_before = 0.0
         if msu is not None and np.any(before):
-            fitting = np.searchsorted(msu, before / self.usual.limits["cp"] / SLACK)
+            fitting = np.searchsorted(msu, before / self.choice.usual.limits["cp"] / SLACK)
             required_before = (fitting + 1.0) * (before > 0)
         weights = self._weights.items()
         return CpPlan(
@@ -245,7 +246,7 @@ class Today:
         )
 
     def _cards(self, mode: str) -> CardPlan:
-        need, usage, options = self.choice.needs[0], self._on_given, self.cpc.options
+        need, usage, options = self.choice.need, self._on_given, self.cpc.options
         load, count = usage.cards(mode).total, usage.hardware.count(mode)
         return CardPlan(
             load=number(peak(load.value)),
@@ -253,7 +254,7 @@ class Today:
             high=number(peak(load.high)),
             basis=_named((*BASES, None), np.where(peak(load.value) > 0, load.rank, -1)),
             by_throughput=whole(need.for_load[mode]),
-            by_rmf=whole(by_rmf(self.usual, self.choice.least.having(need.required), mode)),
+            by_rmf=whole(by_rmf(self.choice.usual, self.choice.least.having(need.required), mode)),
             required=whole(need.required[mode]),
             required_high=whole(self._at_top[mode]),
             spare=whole(need.spare[mode]),
@@ -265,7 +266,7 @@ class Today:
 
 
 def columns_of(figures: Any) -> dict[str, Any]:
-    """Return the figures of a plan flat, as the columns of a sweep."""
+    """Return the figures of a `Plan` or a `Today` flat, as the columns of a sweep."""
     row = {"feasible": figures.feasible, "basis": figures.basis, **dict(_flat("cp", figures.cp))}
     for mode in CARD_MODES:
         cards = getattr(figures.cards, mode)

@@ -190,4 +190,4 @@ def _row(today: Today, count: int) -> dict[str, Any]:
         pattern = 2 * pattern + mask
     _, firsts, kinds = np.unique(pattern, return_index=True, return_inverse=True)
     texts = [" ".join(dict.fromkeys(code for code, mask in raised if mask[row])) for row in firsts]
-    return {**columns_of(today.figures), "warnings": np.array(texts, dtype=object)[kinds]}
+    return {**columns_of(today), "warnings": np.array(texts, dtype=object)[kinds]}

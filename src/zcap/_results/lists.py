@@ -13,11 +13,9 @@ from zcap._results import records
 from zcap._results.figures import Today, number, whole
 from zcap._results.sized import Sized, need_record, today_of
 from zcap._sizing import checks
-from zcap._sizing.choice import at, most_of
-from zcap._sizing.counting import SLACK, Array, peak
+from zcap._sizing.counting import SLACK, Array, at, peak
 from zcap._sizing.evaluate import evaluate
 from zcap._sizing.flows import Flow
-from zcap._sizing.hardware import given_hardware
 
 
 def busy_by_name(flows: Iterable[tuple[Flow, Array]], engine: str) -> dict[str, float]:
@@ -91,12 +89,9 @@ def _workloads(today: Today) -> Iterator[dict[str, Any]]:
 
 
 def years(sized: Sized) -> Iterator[records.Year]:
-    choice, site = sized.order.choice, sized.site
-    least, given = choice.least.having(most_of(choice.needs[:1])), given_hardware(sized.cpc)
-    kept = {
-        name: np.maximum(least.count(name), given.count(name)) for name in sized.usual.load.engines
-    }
-    usage = evaluate(sized.usual.load, least.having(kept))
+    load, site, least = sized.usual.load, sized.site, sized.order.choice.without_failures
+    kept = {name: np.maximum(least.count(name), load.given.count(name)) for name in load.engines}
+    usage = evaluate(load, least.having(kept))
     for year in range(site.years + 1):
         need = need_record(least, usage, 12 * year) if year else todays_need(sized.today)
         yield records.Year(sized.cpc.name, year, site.date(12 * year), need)
@@ -108,41 +103,29 @@ def todays_need(today: Today) -> records.Need:
 
 def thresholds(sized: Sized) -> Iterator[records.Threshold]:
     """Judge what is installed, or else today's order, in each month up to the horizon."""
-    cpc, usual, least = sized.cpc, sized.usual, sized.today.choice.least
-    given, spares = given_hardware(cpc), cpc.options.spares
-    held = least.having({e: np.minimum(least.count(e), least.most(e)) for e in usual.load.engines})
-    held = held.having(given.counts)
-    usage = evaluate(usual.load, held)
-    for name in usage.resources:
-        used, count, target = (
-            np.ravel(peak(usage.utilization(name))),
-            at(held.count(name)),
-            float(usual.limits[name]),
-        )
-        if not used.any():
+    cpc, usual, given = sized.cpc, sized.usual, sized.usual.load.given
+    held = sized.today.choice.least.at_most_largest().having(given.counts)
+
+    def by_month(name: str, without: Array = 0) -> Array:
+        left = held.having({name: np.maximum(held.count(name) - without, 0)})
+        return np.ravel(peak(evaluate(usual.load, left).utilization(name)))
+
+    for name in (*usual.load.engines, *CARD_MODES):
+        if not (used := by_month(name)).any():
             continue
-        source = "order" if name not in given.counts else "given"
-        source = (
-            "baseline"
-            if source == "given" and name in CARD_MODES and not cpc.options.cards_given()
-            else source
-        )
-        spare_month = None
-        if name in CARD_MODES and spares:
-            without = evaluate(usual.load, held.having({name: max(count - spares, 0)}))
-            spare_month = _first(peak(without.utilization(name)) > target * SLACK)
-        month = _first(used > target * SLACK)
-        shares = [number(share) for share in used]
+        target, is_card = float(usual.limits[name]), name in CARD_MODES
+        named = "baseline" if is_card and not cpc.options.cards_given() else "given"
+        month, spares = _first(used > target * SLACK), cpc.options.spares * is_card
         yield records.Threshold(
-            cpc.name,
-            name,
-            count,
-            source,
-            target,
-            month,
-            sized.site.date(month),
-            spare_month,
-            shares,
+            cpc=cpc.name,
+            resource=name,
+            count=at(held.count(name)),
+            source=named if name in given.counts else "order",
+            target=target,
+            month=month,
+            date=sized.site.date(month),
+            spare_month=_first(by_month(name, spares) > target * SLACK) if spares else None,
+            utilization=[number(share) for share in used],
         )
 
 
@@ -182,8 +165,7 @@ def differences(own: Any, first: Any) -> dict[str, Any]:
 
 
 def limits(sized: Sized) -> Iterator[records.Limit]:
-    order = sized.order
-    for limit in checks.limits(sized.usual.load, order.with_cbu or order.hardware):
+    for limit in checks.limits(sized.usual.load, sized.order.largest):
         within = False if limit.passed else None if limit.limit is None else True
         yield records.Limit(
             sized.cpc.name, limit.name, whole(limit.needed), limit.limit, within, limit.assumed

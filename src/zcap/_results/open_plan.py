@@ -16,16 +16,13 @@ from zcap._models.series import DAY_S
 from zcap._operations import CARD_MODES
 from zcap._results.figures import number
 from zcap._results.plan import MachinePlan, step_record
-from zcap._sizing.choice import as_counts, at, modes_to_try
+from zcap._sizing.choice import modes_to_try
 from zcap._sizing.costing import costing_of
-from zcap._sizing.counting import Array
+from zcap._sizing.counting import Array, at
 from zcap._sizing.evaluate import evaluate
-from zcap._sizing.features import after
 from zcap._sizing.flows import Flow, flows_of
 from zcap._sizing.hardware import given_hardware
 from zcap._sizing.load import CURRENT
-from zcap._sizing.needs import has_rmf
-from zcap._sizing.order import cards_of
 from zcap._workloads.options import plain
 from zcap._workloads.routing import ACCELERATOR, Routing
 
@@ -67,9 +64,9 @@ class OpenMachine:
         self._usage = evaluate(self._load, today.choice.hardware)
         self._routed, self.options = self._usage.routed, self._cpc.options
         self.engines, self.main_engine = self._load.engines, self._cpc.main_engine
-        self.has_rmf = has_rmf(today.usual)
+        self.has_rmf = self._cpc.has_rmf
         self.pci_each = {e: float(today.choice.least.pci_per_processor(e)) for e in self.engines}
-        self.installed = cards_of(self._sized.todays_order.installed.counts)
+        self.installed = self._sized.todays_order.installed.cards
         self._costings: list[Any] = []
         self.workloads = [*map(self._opened, self._cpc.jobs), *self._replaced()]
 
@@ -104,8 +101,8 @@ class OpenMachine:
     @property
     def floors(self) -> dict[str, int]:
         """The counts that latency goals have raised."""
-        need = self._sized.today.choice.needs[0]
-        return {n: c for n, c in as_counts(need.required).items() if c > at(need.without_goals[n])}
+        need = self._sized.today.choice.need
+        return {n: at(c) for n, c in need.required.items() if at(c) > at(need.without_goals[n])}
 
     @property
     def not_followed(self) -> str | None:
@@ -257,7 +254,7 @@ class OpenMachine:
     def as_planned(self) -> dict[str, Any]:
         """What the plan itself says, by the names of a workbook's results."""
         today, plan, order = self._sized.today, self.plan, self._sized.todays_order
-        rmf, have = plan.cards.accelerator.rmf, after(order.switches, self.installed)
+        rmf = plan.cards.accelerator.rmf
         found = {name: getattr(rmf, name) for name in ("me_pct", "crt_pct", "sum_pct")}
         found |= {"headroom": number(today.judged.headroom), "max_rate": plan.max_rate}
         found |= {n: getattr(plan.cp, n) for n in ("model", "msu_rated", "msu_used", "msu_added")}
@@ -267,7 +264,7 @@ class OpenMachine:
         for mode, start in CARD_COUNT_OPTIONS.items():
             cards = getattr(plan.cards, mode)
             found |= {f"{start}_{n}": getattr(cards, n) for n in ("load", "required", "total")}
-            found[f"{start}_add"] = order.hardware.count(mode) - have[mode]
+            found[f"{start}_add"] = order.added[mode]
         return found
 
     @property

@@ -7,39 +7,29 @@ from typing import Any
 import numpy as np
 
 from zcap._catalog.machines import ENGINES
-from zcap._inputs.site import Cpc
 from zcap._models.estimate import ASSUMED, BASES
 from zcap._operations import CARD_MODES
 from zcap._results import reasons, records
 from zcap._results.figures import number, rmf_of
 from zcap._results.over_time import bill_of
-from zcap._results.sized import Sized, feature_records, hardware_record, switch_records
-from zcap._sizing.choice import most_of
+from zcap._results.sized import Sized, feature_records, hardware_record
 from zcap._sizing.counting import peak
 from zcap._sizing.evaluate import evaluate
-from zcap._sizing.features import after
 from zcap._sizing.hardware import Hardware
-from zcap._sizing.needs import has_rmf
 from zcap._sizing.options import options
-from zcap._sizing.order import Order, cards_of, choose
+from zcap._sizing.order import Order, choose
 from zcap._sizing.scenarios import failures, usual
 from zcap._sizing.schedule import final_causes, schedule
 
 
 def order_record(sized: Sized) -> records.MachineOrder:
     order, cpc, site = sized.order, sized.cpc, sized.site
-    final, installed, least = order.hardware, order.installed, order.choice.least
-    everyday = least.having(most_of(order.choice.needs[:1]))
-    with_failures = hardware_record(least.having(order.needed))
-    have = installed.having(after(order.switches, cards_of(installed.counts)))
-    more = {name: max(count - have.count(name), 0) for name, count in final.counts.items()}
-    ordered, add, has = (
-        hardware_record(final),
-        hardware_record(final.having(more)),
-        hardware_record(installed),
-    )
-    too_many: dict[str, Any] = {name: None for name, n in vars(ordered).items() if n is None}
-    add = replace(replace(add, **too_many), model=None)
+    final, installed, everyday = order.hardware, order.installed, order.choice.without_failures
+    ordered, has, with_failures = map(hardware_record, (final, installed, order.needed))
+    unknown: dict[str, Any] = {
+        name: None for name, n in vars(ordered).items() if n is None or name == "model"
+    }
+    add = replace(hardware_record(final.having(order.added)), **unknown)
     if cpc.options.current_msu and not installed.count("cp"):
         # It has CPs, but nothing says how many.
         has, add = replace(has, cps=None), replace(add, cps=None)
@@ -56,13 +46,13 @@ def order_record(sized: Sized) -> records.MachineOrder:
         ordered=ordered,
         cbu=hardware_record(order.with_cbu) if order.with_cbu else None,
         cp_target=float(sized.usual.limits[cpc.main_engine]),
-        today=hardware_record(everyday, 0),
+        today=hardware_record(everyday.in_month(0)),
         horizon=hardware_record(everyday),
         with_failures=with_failures,
         installed=has,
         cards_known=cpc.cards is not None,
         add=add,
-        switches=switch_records(order.switches),
+        switches=order.switches,
         features=feature_records(final.machine, order.features),
         other_model=None
         if with_failures.cps is not None
@@ -75,7 +65,7 @@ def order_record(sized: Sized) -> records.MachineOrder:
                 each.hardware.model,
                 hardware_record(each.hardware),
                 feature_records(final.machine, each.features),
-                switch_records(each.switches),
+                each.switches,
                 reasons.of_causes(order, each.hardware, each.causes),
             )
             for each in schedule(order)
@@ -84,30 +74,24 @@ def order_record(sized: Sized) -> records.MachineOrder:
         processors=_processors(sized) if cpc.jobs else None,
         peak_start=_peak_starts(sized),
         bill=bill_of(sized),
-        horizon_bill=bill_of(sized, 12 * site.years) if site.years and _grows(cpc) else None,
+        horizon_bill=bill_of(sized, 12 * site.years) if site.years and cpc.grows else None,
         layout_check=reasons.of_layout(order),
     )
 
 
-def _grows(cpc: Cpc) -> bool:
-    return bool(cpc.options.current_growth or any(job.keys.growth for job in cpc.jobs))
-
-
 def _basis(sized: Sized) -> str:
     """Return the weakest basis of its own work, and of any that it takes over."""
-    order, ranks = sized.order, [sized.today.rank]
-    for load in {scenario.load for scenario, _ in order.cases if scenario.load.lost}:
-        routed, lost = load.on(order.hardware.modes), load.lost
-        ranks += [each.work.rank for each in routed.engines.values()]
-        ranks += [each.total.rank for each in routed.cards.values()]
-        ranks += [ASSUMED] * bool(lost and lost.rests_on_guesses)
-    return BASES[int(max(map(np.max, ranks)))]
+    order, ranks = sized.order, [BASES.index(sized.today.basis)]
+    for load in (scenario.load for scenario in order.needs if scenario.load.lost):
+        guessed = load.lost and load.lost.rests_on_guesses
+        ranks.append(ASSUMED if guessed else int(np.max(load.on(order.hardware.modes).rank)))
+    return BASES[max(ranks)]
 
 
 def _processors(sized: Sized) -> records.CpPlan:
     """Count the busy processors at the speed that each has in the order, where there is one."""
-    engine, started, hardware = sized.cpc.main_engine, sized.started, sized.order.hardware
-    cp = started.processors(engine)
+    cp, started, hardware = sized.started.cp, sized.started, sized.order.hardware
+    engine = cp.engine
     each = hardware.pci(engine) / max(hardware.count(engine), 1)
     by = number(started.choice.least.pci_per_processor(engine) / each) if each > 0 else None
     return replace(cp, busy=cp.busy * by, low=cp.low * by, high=cp.high * by) if by else cp
@@ -129,7 +113,7 @@ def _options(sized: Sized) -> Iterator[records.Option]:
     order, today = sized.order, sized.started.load
 
     def msu_used(hardware: Hardware, of: Order) -> float | None:
-        load = replace(today, undisputed=True) if of.choice.scenarios[0].load.undisputed else today
+        load = replace(today, undisputed=True) if of.choice.load.undisputed else today
         return number(peak(evaluate(load, hardware).msu))  # type: ignore[no-any-return]
 
     own = msu_used(order.hardware, order)
@@ -158,14 +142,14 @@ def _options(sized: Sized) -> Iterator[records.Option]:
 def _busy(sized: Sized) -> Iterator[records.Busy]:
     order, hardware = sized.order, sized.order.hardware
     usage = evaluate(sized.usual.load, hardware)
-    takeovers = [evaluate(s.load, order.hardware_for(s)) for s, _ in order.cases if s.load.lost]
+    takeovers = [evaluate(s.load, order.hardware_for(s)) for s in order.needs if s.load.lost]
     for name in (name for name in records.FIELDS if hardware.count(name)):
         by_month = np.ravel(peak(usage.utilization(name)) if name in usage.resources else 0.0)
         moved = [
             float(np.max(each.utilization(name))) for each in takeovers if name in each.resources
         ]
         month, rmf = int(by_month.argmax()), None
-        if name in CARD_MODES and by_month.any() and has_rmf(sized.usual):
+        if name in CARD_MODES and by_month.any() and sized.cpc.has_rmf:
             rmf = rmf_of(usage, name, slice(month, month + 1))
         if by_month.any() or any(moved):
             share, most = float(by_month[month]), max(moved, default=None)

@@ -72,7 +72,7 @@ def months_of(plan: Plan, cpc: str) -> Months:
     """Return the usual load. A standby with no work of its own has its worst takeover instead."""
     sized = sized_of(plan, cpc)
     order = sized.order
-    takeovers = [case for case, _ in order.cases if case.load.lost and not sized.cpc.jobs]
+    takeovers = [case for case in order.needs if case.load.lost and not sized.cpc.jobs]
     cases = takeovers or [sized.usual]
     held = [order.installed] * len(sized.site.months)
     for purchase in schedule(order):

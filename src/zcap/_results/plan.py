@@ -22,13 +22,10 @@ from zcap._results.failures import failures_of
 from zcap._results.figures import number
 from zcap._results.orders import order_record
 from zcap._results.over_time import OverTime, over_time
-from zcap._results.sized import Sized, feature_records, size, switch_records
+from zcap._results.sized import Sized, feature_records
 from zcap._results.tables import frame_of
-from zcap._sizing.choice import as_counts
 from zcap._sizing.explain import steps
-from zcap._sizing.features import after
-from zcap._sizing.needs import has_rmf
-from zcap._sizing.order import cards_of
+from zcap._sizing.flows import Clock
 from zcap._words import figure_text
 
 if TYPE_CHECKING:
@@ -62,10 +59,15 @@ class Plan(Displayed):
 
     def __init__(self, site: Site, only: str | None = None, whole: "Plan | None" = None) -> None:
         self._site, self._only = site, only
-        self._all: dict[str, Sized] = whole._all if whole else size(site)
+        clock = Clock(site.timeline)
+        self._all: dict[str, Sized] = (
+            whole._all if whole else {cpc.name: Sized(site, cpc, clock) for cpc in site.cpcs}
+        )
         self._machines = [self._all[only]] if only else list(self._all.values())
         self._working = [sized for sized in self._machines if sized.cpc.jobs]
         self._twin = whole if whole and whole._working == self._working else None
+        # Several machines have no common rate, bottleneck or time.
+        self._alone = self._working[0] if len(self._working) == 1 else None
         self.file, self.title, self.start = site.path, site.keys.title, site.keys.start
         self.years, self.failure_target = site.years, site.keys.failure_target
 
@@ -88,11 +90,6 @@ class Plan(Displayed):
             for name, v in first.items()
         }
 
-    @cached_property
-    def _figures(self) -> records.Figures:
-        each = [_with_baseline(sized) for sized in self._working]
-        return each[0] if len(each) == 1 else _totals(each)
-
     @property
     def rate(self) -> float:
         return float(sum(number(sized.today.rate) for sized in self._working))
@@ -104,31 +101,38 @@ class Plan(Displayed):
 
     @property
     def basis(self) -> str:
-        return BASES[int(max(np.max(sized.today.rank) for sized in self._machines))]
+        return max((str(sized.today.basis) for sized in self._machines), key=BASES.index)
 
-    @property
+    @cached_property
     def cp(self) -> records.CpPlan:
-        return self._figures.cp
+        """Kinds of processor never add up, so this holds the main one."""
+        each = [sized.today.cp for sized in self._working]
+        engine = min((cp.engine for cp in each), key=ENGINES.index)
+        main = [cp for cp in each if cp.engine == engine]
+        return each[0] if self._alone else replace(_summed(main), engine=engine)
 
-    @property
+    @cached_property
     def cards(self) -> records.CardPlans:
-        return self._figures.cards
+        each = [[_cards(sized, mode) for sized in self._working] for mode in CARD_MODES]
+        no_rmf = records.Rmf(None, None)
+        sums = (own[0] if self._alone else replace(_summed(own), rmf=no_rmf) for own in each)
+        return records.CardPlans(*sums)
 
     @property
     def max_rate(self) -> float | None:
-        return self._figures.max_rate
+        return self._alone.today.max_rate if self._alone else None
 
     @property
     def bottleneck(self) -> str | None:
-        return self._figures.bottleneck
+        return self._alone.today.bottleneck if self._alone else None
 
     @property
     def latency_ms(self) -> records.Latency:
-        return self._figures.latency_ms
+        return self._alone.today.latency_ms if self._alone else records.Latency(None, None)
 
     @property
     def tasks_needed(self) -> int:
-        return self._figures.tasks_needed
+        return sum(sized.today.tasks_needed for sized in self._working)
 
     @cached_property
     def cp_parts(self) -> dict[str, float]:
@@ -149,19 +153,17 @@ class Plan(Displayed):
 
     @property
     def card_decision(self) -> str | None:
-        first, *others = self._working
-        rule = first.cpc.options.card_rule
-        return None if others else reasons.of_card_count(self.cards, rule, has_rmf(first.usual))
+        return reasons.of_card_count(self.cards, self._alone.cpc) if self._alone else None
 
     @property
     def switches(self) -> list[records.Switch]:
-        return switch_records(self._working[0].todays_order.switches * (len(self._working) == 1))
+        return self._alone.todays_order.switches if self._alone else []
 
     @cached_property
     def alternatives(self) -> list[records.AlternativePlan]:
         if self._twin:
             return self._twin.alternatives
-        return list(alternatives(self._working[0])) if len(self._working) == 1 else []
+        return list(alternatives(self._alone)) if self._alone else []
 
     @cached_property
     def guesses(self) -> list[str]:
@@ -263,15 +265,12 @@ class Plan(Displayed):
     @property
     def unmet_codes(self) -> set[str]:
         """The codes of the warnings that say why it cannot be met."""
-        found = (
-            each for sized in self._machines for each in (*sized.past_limits, *sized.today.unmet)
-        )
-        return {each.code for each in found if np.any(each.when)}
+        return {code for sized in self._machines for code in sized.unmet_codes}
 
     @property
     def judged_on(self) -> dict[str, int]:
         """The hardware for which `max_rate` and the times hold, of its first machine."""
-        return as_counts(self._working[0].today.judged.usage.hardware.counts)
+        return dict(self._working[0].today.judged.usage.hardware.in_month(0).counts)
 
     def date(self, month: int) -> str | None:
         return self._site.date(month)
@@ -299,39 +298,14 @@ class Plan(Displayed):
         return frame_of(self, table)
 
 
-def _with_baseline(sized: Sized) -> records.Figures:
-    """Add to the cards' figures what a baseline has, and what to add to that."""
-    figures, order = sized.today.figures, sized.todays_order
+def _cards(sized: Sized, mode: str) -> records.CardPlan:
+    """Add to today's figures what a baseline has, and what to add to that."""
+    cards: records.CardPlan = getattr(sized.today.cards, mode)
     if not sized.cpc.baseline:
-        return figures
-    installed = cards_of(order.installed.counts)
-    have = after(order.switches, installed)
-    cards = (
-        replace(
-            getattr(figures.cards, mode),
-            load_before=max(float(sized.today.ordered.cards(mode).other.max()), 0.0),
-            installed=installed[mode],
-            add=order.hardware.count(mode) - have[mode],
-        )
-        for mode in CARD_MODES
-    )
-    return replace(figures, cards=records.CardPlans(*cards))
-
-
-def _totals(machines: Sequence[records.Figures]) -> records.Figures:
-    """Add up the machines. Kinds of processor never add up: `cp` holds the main one."""
-    engine = min((each.cp.engine for each in machines), key=ENGINES.index)
-    cp = _summed([each.cp for each in machines if each.cp.engine == engine])
-    cards = (_summed([getattr(each.cards, mode) for each in machines]) for mode in CARD_MODES)
-    return replace(
-        machines[0],
-        cp=replace(cp, engine=engine),
-        cards=records.CardPlans(*(replace(each, rmf=records.Rmf(None, None)) for each in cards)),
-        max_rate=None,
-        bottleneck=None,
-        latency_ms=records.Latency(None, None),
-        tasks_needed=sum(each.tasks_needed for each in machines),
-    )
+        return cards
+    order, before = sized.todays_order, float(sized.today.ordered.cards(mode).other.max())
+    installed, add = order.installed.cards[mode], order.added[mode]
+    return replace(cards, load_before=max(before, 0.0), installed=installed, add=add)
 
 
 def _summed(parts: Sequence[Any]) -> Any:

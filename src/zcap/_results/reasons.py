@@ -1,16 +1,17 @@
 """The reasons that a plan gives for its order, its options and its failures, in words."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 
 from zcap._catalog.machines import ENGINES
 from zcap._errors import either
+from zcap._inputs.site import Cpc
 from zcap._operations import CARD_MODES
 from zcap._results.records import CardPlans
 from zcap._sizing.hardware import Hardware
 from zcap._sizing.options import Option
-from zcap._sizing.order import Order, cards_of, surviving_cards
+from zcap._sizing.order import Order, surviving_cards
 from zcap._sizing.scenarios import NO_FAILURE
 from zcap._sizing.schedule import Cause
 from zcap._words import NOUNS, all_counted, counted
@@ -64,7 +65,7 @@ def of_causes(order: Order, hardware: Hardware, causes: Iterable[Cause]) -> str:
 
 
 def of_keeping(order: Order) -> str:
-    limit = float(np.max(order.choice.scenarios[0].limits[order.cpc.main_engine]))
+    limit = float(np.max(order.choice.usual.limits[order.cpc.main_engine]))
     return f"What is installed carries the load within {limit:.0%} busy."
 
 
@@ -72,7 +73,7 @@ def of_option(option: Option, order: Order, msu_more: float | None) -> str:
     """Say what sets an option apart from the order."""
     hardware, engine = option.hardware, order.cpc.main_engine
     own = all_counted({name: hardware.count(name) for name in (engine, *CARD_MODES)})
-    cards, cps = all_counted(cards_of(hardware.counts)), counted(hardware.count("cp"), "cp")
+    cards, cps = all_counted(hardware.cards), counted(hardware.count("cp"), "cp")
     target = order.cpc.options.processor_target
     if option.kind == "no_cards":
         cost = f"{msu_more:,.{1 if msu_more < 10 else 0}f} MSU more" if msu_more else ""
@@ -119,13 +120,14 @@ def of_layout(order: Order) -> str | None:
     )
 
 
-def of_card_count(cards: CardPlans, rule: str, has_rmf: bool) -> str | None:
+def of_card_count(cards: CardPlans, cpc: Cpc) -> str | None:
     """Say which of the two strict counts decided. RMF's sum can pass 100 on accelerators only."""
     mode, own = next(((m, c) for m, c in vars(cards).items() if c.load), (None, None))
     if mode is None or own is None:
         return None
+    rule = cpc.options.card_rule
     counts = f"the load needs {counted(own.by_throughput, mode)}"
-    counts += f", and RMF under 100% needs {own.by_rmf}" * (has_rmf or rule == "rmf")
+    counts += f", and RMF under 100% needs {own.by_rmf}" * (cpc.has_rmf or rule == "rmf")
     if own.required == own.by_throughput and rule != "rmf":
         return f"Throughput decided: {counts}."
     if rule == "rmf" and own.required == own.by_rmf:
@@ -135,10 +137,10 @@ def of_card_count(cards: CardPlans, rule: str, has_rmf: bool) -> str | None:
     return f"The latency goal decided: {counts}."
 
 
-def remedy(have: Hardware, needs: Mapping[str, int], elsewhere: str | None) -> str:
+def remedy(have: Hardware, needs: Hardware, elsewhere: str | None) -> str:
     """Say what to add to survive a failure."""
     for engine in ENGINES:
-        if needs.get(engine, 0) > have.most(engine):
+        if needs.count(engine) > have.most(engine):
             return f"No model at this capacity level has enough {NOUNS[engine]}s."
-    more = {name: max(count - have.count(name), 0) for name, count in needs.items()}
+    more = {name: max(count - have.count(name), 0) for name, count in needs.counts.items()}
     return f"Add {all_counted(more)}{f' to {elsewhere}' if elsewhere else ''}."

@@ -5,6 +5,7 @@ from typing import Any
 
 from zcap._catalog.machines import ENGINES
 from zcap._inputs.machine_options import CARD_COUNT_OPTIONS
+from zcap._sizing.features import Switch as Switch
 
 FORMAT_VERSION = 1
 FIELDS = {**{engine: f"{engine}s" for engine in ENGINES}, **CARD_COUNT_OPTIONS}  # of Hardware
@@ -98,20 +99,6 @@ class AlternativePlan:
 
 
 @dataclass(frozen=True)
-class Figures:
-    """The numbers of a plan."""
-
-    feasible: bool
-    basis: str
-    cp: CpPlan
-    cards: CardPlans
-    max_rate: float | None
-    bottleneck: str | None
-    latency_ms: Latency
-    tasks_needed: int
-
-
-@dataclass(frozen=True)
 class Hardware:
     """What one machine holds. Processors are None where no model is big enough."""
 
@@ -175,15 +162,6 @@ class Feature:
     name: str
     code: str | None  # None unless the data confirms it
     modes: list[str]
-
-
-@dataclass(frozen=True)
-class Switch:
-    """An adapter to reconfigure. Only a baseline gives its number."""
-
-    card: int | None
-    from_mode: str
-    to_mode: str
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from zcap._operations import CARD_MODES
 from zcap._results import records
 from zcap._results.figures import Today, number
 from zcap._sizing import checks, features, scenarios
-from zcap._sizing.choice import at, choices
+from zcap._sizing.choice import best_choice
 from zcap._sizing.counting import Array, peak
 from zcap._sizing.evaluate import Usage
 from zcap._sizing.flows import Clock
@@ -44,8 +44,13 @@ class Sized:
 
     @cached_property
     def past_limits(self) -> list[Finding]:
-        largest = self.order.with_cbu or self.order.hardware
-        return [each for each in checks.past_limits(self.usual.load, largest) if each.when]
+        return [
+            each for each in checks.past_limits(self.usual.load, self.order.largest) if each.when
+        ]
+
+    @property
+    def unmet_codes(self) -> set[str]:
+        return {each.code for each in (*self.past_limits, *self.today.unmet) if each.when}
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -59,31 +64,21 @@ class Sized:
         return [finding for finding in found if np.any(finding.when)]
 
 
-def size(site: Site) -> dict[str, Sized]:
-    clock = Clock(site.timeline)
-    return {cpc.name: Sized(site, cpc, clock) for cpc in site.cpcs}
-
-
 def today_of(site: Site, cpc: Cpc, clock: Clock) -> Today:
     """Size a variant of a machine at today's rates alone."""
-    found, best = choices([scenarios.usual(site, cpc, clock, np.zeros(1, int))])
-    return Today(found[at(best)])
+    return Today(best_choice([scenarios.usual(site, cpc, clock, np.zeros(1, int))]))
 
 
-def hardware_record(hardware: Hardware, month: int | None = None) -> records.Hardware:
-    """Return one month's counts, or else the most of any month."""
-    counts = {
-        name: int(np.max(hardware.count(name)))
-        if month is None
-        else at(hardware.count(name), month)
-        for name in records.FIELDS
+def hardware_record(hardware: Hardware) -> records.Hardware:
+    """Return the most of each resource in any month."""
+    own = hardware.having({name: np.max(hardware.count(name)) for name in records.FIELDS}).in_month(
+        0
+    )
+    counts: dict[str, Any] = {
+        field: None if name in ENGINES and own.count(name) > own.most(name) else own.count(name)
+        for name, field in records.FIELDS.items()
     }
-    own = replace(hardware, level=at(hardware.level), counts=counts)
-    fitting = {
-        records.FIELDS[name]: None if name in ENGINES and count > own.most(name) else count
-        for name, count in counts.items()
-    }
-    return records.Hardware(**fitting, model=own.model)  # type: ignore[arg-type]
+    return records.Hardware(**counts, model=own.model)
 
 
 def need_record(least: Hardware, usage: Usage, month: int = 0) -> records.Need:
@@ -100,7 +95,9 @@ def need_record(least: Hardware, usage: Usage, month: int = 0) -> records.Need:
         for e in ENGINES
     }
     loads |= {f"{mode}_load": then(usage.cards(mode).total.value) for mode in CARD_MODES}
-    return records.Need(**vars(hardware_record(least, month)), msu_used=then(usage.msu), **loads)
+    return records.Need(
+        **vars(hardware_record(least.in_month(month))), msu_used=then(usage.msu), **loads
+    )
 
 
 def feature_records(name: str, bought: list[features.Modes]) -> list[records.Feature]:
@@ -109,7 +106,3 @@ def feature_records(name: str, bought: list[features.Modes]) -> list[records.Fea
         records.Feature(facts.feature_name, facts.feature_codes[len(modes) - 1], list(modes))
         for modes in bought
     ]
-
-
-def switch_records(switches: list[features.Switch]) -> list[records.Switch]:
-    return [records.Switch(*switch) for switch in switches]

@@ -13,7 +13,7 @@ from zcap._operations import CARD_MODES
 from zcap._sizing.choice import Choice
 from zcap._sizing.counting import SLACK, Array, peak
 from zcap._sizing.evaluate import evaluate
-from zcap._sizing.hardware import Hardware, given_hardware
+from zcap._sizing.hardware import Hardware
 from zcap._sizing.judged import BOTTLENECKS, Judged
 from zcap._sizing.latency import timings
 from zcap._sizing.load import Load
@@ -44,9 +44,7 @@ def limits(load: Load, hardware: Hardware) -> list[Limit]:
                 name = job.keys.lpar or f" {source.request(job).workload.platform}"
                 key = source.name, name.casefold()
                 lpars[key] = lpars.get(key, False) or bool(costing.modes)
-    processors = sum(
-        np.where(hardware.count(e) > hardware.most(e), np.inf, hardware.count(e)) for e in ENGINES
-    )
+    processors = np.where(hardware.fits, sum(map(hardware.count, ENGINES)), np.inf)
     return [
         Limit("adapters", hardware.adapters, facts.max_adapters, facts.limits_assumed),
         Limit(
@@ -66,11 +64,8 @@ def past_limits(load: Load, hardware: Hardware) -> Iterator[Finding]:
 
 def unmet_today(choice: Choice, judged: Judged) -> Iterator[Finding]:
     """Yield why the hardware that was given or named cannot carry today's load."""
-    load, usage, least = choice.scenarios[0].load, judged.usage, choice.least
-    too_slow = np.any([least.count(e) > least.most(e) for e in load.engines], axis=0)
-    orderable = np.all(
-        [choice.hardware.count(e) <= choice.hardware.most(e) for e in load.engines], axis=0
-    )
+    load, usage, least = choice.load, judged.usage, choice.least
+    too_slow, orderable = ~least.fits, choice.hardware.fits
     level = {"machine": least.machine, "level": load.cpc.options.capacity}
     yield Finding("level_too_slow", level, when=too_slow & orderable & (not load.cpc.options.cps))
     full = (judged.headroom * SLACK < 1) & (judged.bottleneck != BOTTLENECKS.index("concurrency"))
@@ -111,9 +106,9 @@ def too_few_tasks(load: Load, hardware: Hardware, first_month: int) -> Iterator[
 
 def doubtful_inputs(choice: Choice) -> Iterator[Finding]:
     """Yield the inputs that have no effect, or that contradict each other."""
-    load, hardware = choice.scenarios[0].load, choice.hardware
+    load, hardware = choice.load, choice.hardware
     cpc, routed = load.cpc, load.on(hardware.modes)
-    if (given := given_hardware(cpc)).model and not cpc.before:
+    if (given := load.given).model and not cpc.before:
         past = cpc.options.current_msu > given.msu * MOST_OF_RATING
         yield Finding("msu_past_rating", {"model": given.model, "rating": given.msu}, when=past)
     if cpc.profile and cpc.jobs:

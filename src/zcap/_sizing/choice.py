@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
 from zcap._catalog.machines import ENGINES
 from zcap._operations import CARD_MODES
-from zcap._sizing.counting import Array
-from zcap._sizing.hardware import Hardware, given_hardware
+from zcap._sizing.counting import Array, at
+from zcap._sizing.hardware import Hardware
 from zcap._sizing.load import Load
 from zcap._sizing.needs import Need, need_of
 from zcap._sizing.scenarios import Scenario
@@ -23,13 +23,45 @@ _NEARLY_AS_SMALL = 1.1  # a model within this of the least MSU competes on the C
 class Choice:
     """The least hardware for some scenarios, among one set of card modes."""
 
-    scenarios: Sequence[Scenario]
-    needs: Sequence[Need]  # for each scenario, at the capacity level that was named
+    needs: Mapping[Scenario, Need]  # at the capacity level that was named; the usual one first
     least: Hardware  # the most that any of them needs, in each month
-    hardware: Hardware  # for all the months, on the model to have
+
+    @property
+    def usual(self) -> Scenario:
+        return next(iter(self.needs))
+
+    @property
+    def load(self) -> Load:
+        return self.usual.load
+
+    @property
+    def need(self) -> Need:
+        return self.needs[self.usual]
+
+    @property
+    def without_failures(self) -> Hardware:
+        return replace(self.least, counts=most_of([self.need]))
 
     def cps_at(self, level: int) -> Array:
-        return _cps_at(self.scenarios, self.least, level)
+        """Return the CPs needed in each month at some capacity level."""
+        if level == self.least.level:
+            return self.least.count("cp")
+        there = Hardware(self.least.machine, level, modes=self.least.modes)
+        return most_of(need_of(s, there) for s in self.needs if not s.lost).get("cp", 0)
+
+    def most_cps_at(self, level: int) -> Array:
+        return self.load.over_months(self.cps_at(level))
+
+    @cached_property
+    def hardware(self) -> Hardware:
+        """What all the months need, on the model to have. A machine keeps its processors."""
+        given = self.load.given
+        counts = {name: self.load.over_months(count) for name, count in self.least.counts.items()}
+        counts |= {
+            e: np.maximum(counts.get(e, 0), given.count(e)) for e in ENGINES if e in given.counts
+        }
+        hardware = self.least.having(counts)
+        return best_model(given, hardware, self.most_cps_at) if "cp" in counts else hardware
 
 
 def most_of(needs: Iterable[Need]) -> dict[str, Array]:
@@ -42,28 +74,10 @@ def most_of(needs: Iterable[Need]) -> dict[str, Array]:
 
 
 def choice_among(scenarios: Sequence[Scenario], modes: Modes) -> Choice:
-    load = scenarios[0].load
-    given = given_hardware(load.cpc)
+    given = scenarios[0].load.given
     start = Hardware(given.machine, given.level, modes=modes)
-    needs = [need_of(scenario, start) for scenario in scenarios]
-    least = start.having(most_of(needs))
-    # A machine keeps the processors that it has.
-    counts = {name: load.over_months(count) for name, count in least.counts.items()}
-    counts |= {
-        e: np.maximum(counts.get(e, 0), given.count(e)) for e in ENGINES if e in given.counts
-    }
-    hardware = least.having(counts)
-    if "cp" in counts:
-        own = cache(lambda level: load.over_months(_cps_at(scenarios, least, level)))
-        hardware = best_model(given, hardware, own)
-    return Choice(scenarios, needs, least, hardware)
-
-
-def _cps_at(scenarios: Sequence[Scenario], least: Hardware, level: int) -> Array:
-    if level == least.level:
-        return least.count("cp")
-    there = Hardware(least.machine, level, modes=least.modes)
-    return most_of(need_of(s, there) for s in scenarios if not s.lost).get("cp", 0)
+    needs = {scenario: need_of(scenario, start) for scenario in scenarios}
+    return Choice(needs, start.having(most_of(needs.values())))
 
 
 def best_model(
@@ -96,7 +110,7 @@ def modes_to_try(loads: Sequence[Load]) -> list[Modes]:
     Installed modes serve as long as they can do the work. Software is never the order.
     """
     loads = list(dict.fromkeys(loads))
-    installed = given_hardware(loads[0].cpc).modes
+    installed = loads[0].given.modes
     carried = {
         m for load in loads for t in load.today if t.cpc.baseline for m in t.cpc.baseline.modes
     }
@@ -124,15 +138,7 @@ def modes_to_try(loads: Sequence[Load]) -> list[Modes]:
 
 def offloads(loads: Sequence[Load], modes: Modes) -> bool:
     """Tell whether some card modes leave no work in software that other cards would take."""
-    return all(
-        mine.card_calls >= best.card_calls
-        for load in loads
-        for mine, best in zip(
-            load.costings(load.routing(modes)),
-            load.costings(Routing()),
-            strict=True,
-        )
-    )
+    return all(load.offloads(load.routing(modes), Routing()) for load in loads)
 
 
 def choices(scenarios: Sequence[Scenario]) -> tuple[list[Choice], Array]:
@@ -142,10 +148,7 @@ def choices(scenarios: Sequence[Scenario]) -> tuple[list[Choice], Array]:
     return found, np.argmin(adapters, axis=0)
 
 
-def as_counts(figures: Mapping[str, Array], month: int = -1) -> dict[str, int]:
-    """Return one month's counts as whole numbers. Not for a sweep."""
-    return {name: at(count, month) for name, count in figures.items()}
-
-
-def at(count: Array, month: int = -1) -> int:
-    return int(np.ravel(count)[month if np.size(count) > 1 else 0])
+def best_choice(scenarios: Sequence[Scenario]) -> Choice:
+    """Not for a sweep."""
+    found, best = choices(scenarios)
+    return found[at(best)]

@@ -51,3 +51,8 @@ def fewest(enough: Callable[[Array], Array], least: Array, most: Array, cells: i
         most = np.where(good, counts, most).min(axis=0)
         least = np.minimum(np.where(good, least, counts + 1).max(axis=0), most)
     return most
+
+
+def at(counts: Array, month: int = -1) -> int:
+    """Return one month's count as a whole number. Not for a sweep."""
+    return int(np.ravel(counts)[month if np.size(counts) > 1 else 0])

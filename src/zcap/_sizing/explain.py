@@ -10,8 +10,8 @@ from zcap._models.derivation import Source, Step
 from zcap._models.estimate import ASSUMED, US_PER_S, Estimate, total
 from zcap._models.scaling import LSPR
 from zcap._operations import CARD_MODES
-from zcap._sizing.choice import Choice, at
-from zcap._sizing.counting import Array
+from zcap._sizing.choice import Choice
+from zcap._sizing.counting import Array, at
 from zcap._sizing.evaluate import Usage, evaluate
 from zcap._sizing.judged import as_given
 from zcap._sizing.latency import timings
@@ -19,7 +19,7 @@ from zcap._words import NOUNS
 
 
 def steps(choice: Choice) -> list[Step]:
-    load = choice.scenarios[0].load
+    load = choice.load
     usage = evaluate(load, as_given(choice, routed_as_ordered=True))
     costings = load.costings(usage.routed.routing)
     found = [step for costing in costings for step in costing.derivation.steps.values()]
@@ -52,7 +52,7 @@ def _sum_of_rates(usage: Usage, resource: str, interval: int) -> Estimate:
 
 
 def _of_processors(choice: Choice, usage: Usage, engine: str) -> Iterator[Step]:
-    usual, hardware, noun = choice.scenarios[0], usage.hardware, NOUNS[engine]
+    usual, hardware, noun = choice.usual, usage.hardware, NOUNS[engine]
     load, interval = usage.routed.engines[engine], int(np.argmax(usage.utilization(engine)))
     rated = (LSPR,) if hardware.facts.rated else ()
     busy = _sum_of_rates(usage, engine, interval)
@@ -82,7 +82,7 @@ def _of_processors(choice: Choice, usage: Usage, engine: str) -> Iterator[Step]:
 
 
 def _of_cards(choice: Choice, usage: Usage, mode: str) -> Iterator[Step]:
-    usual, noun, load = choice.scenarios[0], NOUNS[mode], usage.cards(mode)
+    usual, noun, load = choice.usual, NOUNS[mode], usage.cards(mode)
     interval, baseline = int(np.argmax(load.total.value)), usual.load.cpc.baseline
     figure, sources = _sum_of_rates(usage, mode, interval), tuple[Source, ...]()
     if baseline and (other := _in(load.other, interval)):
@@ -91,9 +91,9 @@ def _of_cards(choice: Choice, usage: Usage, mode: str) -> Iterator[Step]:
         figure = replace(_one(load.total, interval), terms=written.terms)
     label = f"Load on {noun}s (rate x share{', plus today' * bool(sources)})"
     yield Step(label, figure, "cards", sources)
-    label = f"By throughput (load / target), rounded up to {at(choice.needs[0].for_load[mode])}"
+    label = f"By throughput (load / target), rounded up to {at(choice.need.for_load[mode])}"
     yield Step(label, figure.result() / usual.limits[mode], "cards")
-    if at(usage.hardware.count(mode)) and choice.scenarios[0].load.cpc.main_engine != "ifl":
+    if at(usage.hardware.count(mode)) and choice.load.cpc.main_engine != "ifl":
         for timer, pct in usage.timers(mode)[0].items():
             label = f"RMF estimate, {timer} (1 - (1 - a/N)^N, for a = rate x card time and N tasks)"
             yield Step(label, Estimate.of(float(np.max(pct))).at_best(ASSUMED), "%")

@@ -6,6 +6,7 @@ adapters on separate features if it has no more of them than there are features.
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from zcap._catalog.machines import Machine
@@ -20,7 +21,8 @@ _MOST_LISTED = 1000  # an order past this is for many machines, and is not liste
 _LEAST_FEATURES, _MOST_ONE_ADAPTER = 2, 16
 
 
-class Switch(NamedTuple):
+@dataclass(frozen=True)
+class Switch:
     """An adapter to reconfigure. Only a baseline gives its number."""
 
     card: int | None

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from zcap._catalog.machines import Machine, machine, measured_cps, ratings
+from zcap._catalog.machines import ENGINES, Machine, machine, measured_cps, ratings
 from zcap._inputs.assembly import holds
 from zcap._inputs.site import Cpc
 from zcap._operations import CARD_MODES
-from zcap._sizing.counting import TINY, Array
+from zcap._sizing.counting import TINY, Array, at
 
 
 class _Ratings(NamedTuple):
@@ -62,12 +62,26 @@ class Hardware:
             self.machine, self.level, {**self.counts, **counts}, self.modes, self.per_feature
         )
 
+    def in_month(self, month: int) -> "Hardware":
+        """Return one month's counts as whole numbers. Not for a sweep."""
+        counts = {name: at(count, month) for name, count in self.counts.items()}
+        return Hardware(self.machine, at(self.level), counts, self.modes, self.per_feature)
+
     def routed_by_count(self) -> "Hardware":
-        return replace(self, modes=frozenset(m for m in CARD_MODES if np.any(self.count(m))))
+        return replace(self, modes=frozenset(mode for mode, count in self.cards.items() if count))
 
     def most(self, engine: str) -> Array:
         """Return how many processors its largest model has at this level."""
         return _ratings(self.machine, engine).most[self.level]
+
+    @property
+    def fits(self) -> Array:
+        """Whether some model has its processors."""
+        return reduce(np.logical_and, (self.count(e) <= self.most(e) for e in ENGINES))
+
+    def at_most_largest(self) -> "Hardware":
+        engines = (engine for engine in ENGINES if engine in self.counts)
+        return self.having({e: np.minimum(self.count(e), self.most(e)) for e in engines})
 
     def _rated(self, column: Array, engine: str) -> Array:
         return column[self.level, np.asarray(self.count(engine), dtype=np.intp)]
@@ -91,6 +105,11 @@ class Hardware:
     @property
     def lost_with_a_feature(self) -> dict[str, int]:
         return {mode: self.per_feature.get(mode, 1) for mode in CARD_MODES}
+
+    @property
+    def cards(self) -> dict[str, int]:
+        """The most adapters of each mode in any month."""
+        return {mode: int(np.asarray(self.count(mode)).max()) for mode in CARD_MODES}
 
     @property
     def adapters(self) -> Array:

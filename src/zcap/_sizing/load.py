@@ -6,7 +6,7 @@ something in some month are kept, so a year of them costs little more than one.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from zcap._operations import CARD_MODES
 from zcap._sizing.costing import Costing, costing_of, in_storm
 from zcap._sizing.counting import Array, ratio
 from zcap._sizing.flows import Clock, Flow, busiest, flows_of
+from zcap._sizing.hardware import Hardware, given_hardware
 from zcap._workloads.routing import ACCELERATOR, COPROCESSOR, Routing
 
 CURRENT = {"cp": "current_msu", "ifl": "current_ifls"}  # the options that give today's load
@@ -67,6 +68,10 @@ class Load:
     _months: dict[int, "Load"] = field(default_factory=dict, init=False)
 
     @cached_property
+    def given(self) -> Hardware:
+        return given_hardware(self.cpc)
+
+    @cached_property
     def work(self) -> list[tuple[Job, bool]]:
         """Each workload that runs here, and whether it is in a storm."""
         moved = self.lost.moving if self.lost else []
@@ -85,6 +90,16 @@ class Load:
         for job, storm in self.work:
             request = self.cpc.request(job)
             yield costing_of((storm and in_storm(request, job.keys.storm_rate)) or request, routing)
+
+    def moves(self, routing: Routing, other: Routing) -> bool:
+        """Tell whether any work goes to other card modes under another routing."""
+        pairs = zip(self.costings(routing), self.costings(other), strict=True)
+        return any(one.modes != two.modes for one, two in pairs)
+
+    def offloads(self, routing: Routing, other: Routing) -> bool:
+        """Tell whether a routing leaves no work in software that cards take under another."""
+        pairs = zip(self.costings(routing), self.costings(other), strict=True)
+        return all(one.card_calls >= two.card_calls for one, two in pairs)
 
     def on(self, modes: frozenset[str]) -> "Routed":
         """Route the work among the card modes that some hardware has."""
@@ -177,15 +192,19 @@ class Routed:
     def cards(self) -> dict[str, CardLoad]:
         return {mode: self._on_cards(mode) for mode in CARD_MODES}
 
+    @property
+    def rank(self) -> Array:
+        """The weakest basis of any of its sums, as an index into BASES."""
+        sums = [*(e.work for e in self.engines.values()), *(c.total for c in self.cards.values())]
+        return reduce(np.maximum, (each.rank for each in sums))
+
     @cached_property
     def overflowing(self) -> "Routed | None":
         """The same, with all that Linux's driver spreads over both modes on the coprocessors."""
         load, routing = self.load, replace(self.routing, overflow=True)
         linux = (load.cpc.request(job).workload.platform == "linux" for job, _ in load.work)
-        if not ({ACCELERATOR, COPROCESSOR} <= routing.modes and any(linux)):
-            return None
-        pairs = zip(load.costings(self.routing), load.costings(routing), strict=True)
-        return Routed(load, routing, self) if any(a.modes != b.modes for a, b in pairs) else None
+        pooled = {ACCELERATOR, COPROCESSOR} <= routing.modes and any(linux)
+        return Routed(load, routing, self) if pooled and load.moves(self.routing, routing) else None
 
     def _peaks(self) -> tuple[Array, set[str]]:
         """Return the intervals to keep, and the resources whose load varies."""

@@ -13,7 +13,7 @@ import numpy as np
 from zcap._operations import CARD_MODES
 from zcap._sizing.counting import SLACK, Array, fewest, peak, round_up
 from zcap._sizing.evaluate import evaluate
-from zcap._sizing.hardware import Hardware, given_hardware
+from zcap._sizing.hardware import Hardware
 from zcap._sizing.latency import timings
 from zcap._sizing.scenarios import NO_FAILURE, Scenario
 from zcap._workloads.routing import ACCELERATOR, COPROCESSOR
@@ -39,7 +39,7 @@ def need_of(
 ) -> Need:
     """Count each resource, at the capacity level and among the card modes of `hardware`."""
     load, options = scenario.load, scenario.load.cpc.options
-    counts = {engine: least_processors(scenario, hardware, engine, end) for engine in load.engines}
+    counts = {engine: _least_processors(scenario, hardware, engine, end) for engine in load.engines}
     is_usual, routed = scenario.case == NO_FAILURE, load.on(hardware.modes)
     spare = {
         mode: is_usual * options.spares * _has_load(scenario, hardware, mode) for mode in CARD_MODES
@@ -59,7 +59,7 @@ def _has_load(scenario: Scenario, hardware: Hardware, mode: str) -> Array:
     return peak(scenario.load.on(hardware.modes).cards[mode].total.value) > 0
 
 
-def least_processors(
+def _least_processors(
     scenario: Scenario, hardware: Hardware, engine: str, end: str = "value"
 ) -> Array:
     def enough(count: Array) -> Array:
@@ -84,7 +84,7 @@ def _least_of_pool(
 ) -> dict[str, Array]:
     """Linux spreads RSA over both modes. It fills the coprocessors there are, then accelerators."""
     own = apart.count(COPROCESSOR)
-    there = np.maximum(own, given_hardware(scenario.load.cpc).count(COPROCESSOR) - spares)
+    there = np.maximum(own, scenario.load.given.count(COPROCESSOR) - spares)
     cells = scenario.load.on(apart.modes).cells
 
     def enough(accelerators: Array, coprocessors: Array) -> Array:
@@ -114,19 +114,13 @@ def by_rmf(scenario: Scenario, hardware: Hardware, mode: str) -> Array:
     return fewest(enough, least, most, usage.routed.cells) if mode == ACCELERATOR else least
 
 
-def has_rmf(scenario: Scenario) -> bool:
-    """Tell whether the machine runs z/OS. Linux has no RMF."""
-    cpc = scenario.load.cpc
-    platforms = {cpc.request(job).workload.platform for job in cpc.jobs}
-    return "zos" in platforms or (cpc.main_engine == "cp" and not platforms)
-
-
 def _by_card_rule(scenario: Scenario, hardware: Hardware, mode: str) -> Array:
     """By default add one accelerator where RMF would show 100, as IBM advises."""
-    rule, count = scenario.load.cpc.options.card_rule, hardware.count(mode)
+    cpc, count = scenario.load.cpc, hardware.count(mode)
+    rule = cpc.options.card_rule
     if rule == "rmf":
         return by_rmf(scenario, hardware, mode)
-    if rule == "throughput" or mode != ACCELERATOR or not (np.any(count) and has_rmf(scenario)):
+    if rule == "throughput" or mode != ACCELERATOR or not (np.any(count) and cpc.has_rmf):
         return count
     return count + (peak(evaluate(scenario.load, hardware).rmf_sum_pct(mode)) >= 100)
 
@@ -146,7 +140,7 @@ def _for_goals(scenario: Scenario, least: Hardware) -> dict[str, Array]:
     if not any(flow.demand.has_goal for flow in routed.flows):
         return {}
     counts = {name: ample(least, name) for name in least.counts if np.any(least.count(name))}
-    given = given_hardware(scenario.load.cpc)
+    given = scenario.load.given
     owned = {
         e: given.count(e) for e in routed.engines if e in counts and given.level == least.level
     }

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from zcap._catalog.machines import ENGINES
 from zcap._errors import InputError
-from zcap._sizing.choice import at, offloads
-from zcap._sizing.hardware import Hardware, given_hardware
+from zcap._sizing.choice import offloads
+from zcap._sizing.counting import at
+from zcap._sizing.hardware import Hardware
 from zcap._sizing.order import Order, choose
-from zcap._sizing.scenarios import Scenario
 from zcap._workloads.routing import ACCELERATOR, COPROCESSOR, EP11
 
 _OTHER_LEVELS = 3  # a small machine has 26
@@ -33,12 +32,11 @@ def options(order: Order) -> Iterator[Option]:
 
 
 def _other_models(order: Order) -> Iterator[Option]:
-    choice, own, given = order.choice, order.hardware, given_hardware(order.cpc)
-    usual = choice.scenarios[0]
+    choice, own, given = order.choice, order.hardware, order.choice.load.given
+    usual, *failures = choice.needs
 
     def at_level(level: int) -> Hardware:
-        cps = at(usual.load.over_months(choice.cps_at(level)))
-        return replace(own, level=level).having({"cp": cps})
+        return replace(own, level=level).having({"cp": at(choice.most_cps_at(level))})
 
     if (own.level, own.count("cp")) != (given.level, given.count("cp")):
         if own.level != given.level and (same := at_level(given.level)).model:
@@ -53,12 +51,8 @@ def _other_models(order: Order) -> Iterator[Option]:
         for each in sorted(others, key=lambda each: float(each.msu))[:_OTHER_LEVELS]:
             yield Option("other_level", order, each)
     if usual.limits["cp"] != (target := order.cpc.options.processor_target):
-        strict = [replace(usual, limits={**usual.limits, "cp": target}), *choice.scenarios[1:]]
-        yield Option("for_target", order, _model_of(choose(strict, own.modes), own))
-
-
-def _model_of(order: Order, cards: Hardware) -> Hardware:
-    return replace(cards, level=order.hardware.level).having({"cp": order.hardware.count("cp")})
+        strict = replace(usual, limits={**usual.limits, "cp": target})
+        yield Option("for_target", order, choose([strict, *failures], own.modes).hardware)
 
 
 def _bought(order: Order) -> int:
@@ -67,7 +61,7 @@ def _bought(order: Order) -> int:
 
 def other_cards(order: Order) -> Iterator[Option]:
     """Yield the mixes of card modes that take fewer adapters, and doing without any."""
-    scenarios = [scenario for scenario, _ in order.cases]
+    scenarios = list(order.needs)
     loads = list(dict.fromkeys(scenario.load for scenario in scenarios))
     own, installed = order.hardware, order.installed
 
@@ -76,10 +70,9 @@ def other_cards(order: Order) -> Iterator[Option]:
         with contextlib.suppress(InputError):
             if all(c.modes <= modes for load in loads for c in load.costings(load.routing(modes))):
                 other = choose(scenarios, modes)
-                hardware = other.with_cbu or other.hardware
-                fits = all(hardware.count(e) <= hardware.most(e) for e in ENGINES)
                 # Cards of a mode that is left out would still draw the work.
-                return other if fits and hardware.routed_by_count().modes <= modes else None
+                if other.largest.fits and other.hardware.routed_by_count().modes <= modes:
+                    return other
         return None
 
     secure = any(
@@ -104,13 +97,6 @@ def other_cards(order: Order) -> Iterator[Option]:
 
 def _disputed(order: Order) -> bool:
     """Tell whether accelerators take work that, by one of IBM's documents, they do not."""
-    usual: Scenario = order.choice.scenarios[0]
-    routing = usual.load.on(order.hardware.modes).routing
-    if ACCELERATOR not in routing.modes:
-        return False
-    pairs = zip(
-        usual.load.costings(routing),
-        usual.load.costings(replace(routing, undisputed=True)),
-        strict=True,
-    )
-    return any(one.modes != other.modes for one, other in pairs)
+    load = order.choice.load
+    routing = load.routing(order.hardware.modes)
+    return ACCELERATOR in routing.modes and load.moves(routing, replace(routing, undisputed=True))

@@ -9,11 +9,10 @@ import numpy as np
 from zcap._catalog.machines import ENGINES
 from zcap._operations import CARD_MODES
 from zcap._sizing import features
-from zcap._sizing.choice import as_counts, at
-from zcap._sizing.counting import Array
+from zcap._sizing.counting import Array, at
 from zcap._sizing.features import Switch
-from zcap._sizing.hardware import Hardware, given_hardware
-from zcap._sizing.order import Order, cards_of, surviving_cards
+from zcap._sizing.hardware import Hardware
+from zcap._sizing.order import Order, surviving_cards
 from zcap._sizing.scenarios import NO_FAILURE, Scenario
 
 
@@ -37,17 +36,20 @@ class Purchase(NamedTuple):
 
 def schedule(order: Order) -> Iterator[Purchase]:
     """Yield the purchases that add up to the order, each as late as it can be."""
-    choice, held, named = order.choice, order.installed, given_hardware(order.cpc)
+    choice, held, named = order.choice, order.installed, order.choice.load.given
     # What a what-if names is bought at once, and nothing is given back when the load falls.
     floors = {
-        name: named.count(name) * (name in ENGINES or named.count(name) > held.count(name))
-        for name in order.needed
+        name: n for name, n in named.counts.items() if name in ENGINES or n > held.count(name)
     }
-    needed = {name: _so_far(np.maximum(order.needed[name], floors[name])) for name in floors}
+    needed = {
+        name: _so_far(np.maximum(counts, floors.get(name, 0)))
+        for name, counts in order.needed.counts.items()
+    }
     upgraded = _so_far(choice.cps_at(order.hardware.level))
     waiting, unswitched = list(order.features), list(order.switches)
-    for month in choice.scenarios[0].load.months.tolist():
-        before, wanted, level = held, as_counts(needed, month), named.level
+    for month in choice.load.months.tolist():
+        before, level = held, named.level
+        wanted = {name: at(counts, month) for name, counts in needed.items()}
         if wanted["cp"] > named.count("cp") and order.hardware.level != level:
             level, wanted["cp"] = order.hardware.level, at(upgraded, month)
         held = replace(held, level=level).having({engine: wanted[engine] for engine in ENGINES})
@@ -55,7 +57,7 @@ def schedule(order: Order) -> Iterator[Purchase]:
         for switch in list(unswitched):
             if wanted[switch.to_mode] > held.count(switch.to_mode):
                 switches.append(unswitched.pop(unswitched.index(switch)))
-                held = held.having(features.after([switch], cards_of(held.counts)))
+                held = held.having(features.after([switch], held.cards))
         bought = []
         while short := _short(order, held, wanted, month, waiting):
             modes = max(waiting, key=lambda modes: len(short & set(modes)))
@@ -70,7 +72,7 @@ def schedule(order: Order) -> Iterator[Purchase]:
             due = [name for name in more if name == "cp" or wanted[name] > before.count(name)]
             causes = [cause_of(order, name, month) for name in due or more]
             yield Purchase(month, held, bought, switches, causes)
-        if any(held.count(engine) > held.most(engine) for engine in ENGINES):
+        if not held.fits:
             return
 
 
@@ -96,14 +98,14 @@ def final_causes(order: Order) -> Iterator[Cause]:
     for name in (*ENGINES, *CARD_MODES):
         other_model = name == "cp" and final.model != installed.model
         if other_model or final.count(name) > installed.count(name):
-            yield cause_of(order, name, int(np.argmax(order.needed[name])))
+            yield cause_of(order, name, int(np.argmax(order.needed.count(name))))
 
 
 def cause_of(order: Order, resource: str, month: int) -> Cause:
     """Return the first scenario that needs as much of a resource as any does in a month."""
-    cases = order.cases if resource in CARD_MODES else order.cases[: len(order.choice.needs)]
-    scenario, need = max(cases, key=lambda case: at(case[1].total(resource), month))
-    count, named = at(need.total(resource), month), given_hardware(order.cpc)
+    needs = order.needs if resource in CARD_MODES else order.choice.needs
+    scenario, need = max(needs.items(), key=lambda case: at(case[1].total(resource), month))
+    count, named = at(need.total(resource), month), order.choice.load.given
     other_model = resource == "cp" and named.model != order.installed.model
     if count <= named.count(resource) and (
         other_model or named.count(resource) > order.installed.count(resource)
