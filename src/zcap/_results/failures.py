@@ -8,7 +8,7 @@ import numpy as np
 
 from zcap._catalog.machines import ENGINES
 from zcap._errors import with_keys
-from zcap._inputs.site import Cpc, Job
+from zcap._inputs.site import Cpc
 from zcap._operations import CARD_MODES
 from zcap._results import reasons
 from zcap._results.figures import number
@@ -18,7 +18,7 @@ from zcap._sizing.counting import SLACK, at
 from zcap._sizing.evaluate import Usage
 from zcap._sizing.features import after
 from zcap._sizing.hardware import Hardware
-from zcap._sizing.latency import Timing, timings
+from zcap._sizing.latency import timings
 from zcap._sizing.load import Load
 from zcap._sizing.needs import need_of
 from zcap._sizing.scenarios import NO_FAILURE, Scenario, unfit
@@ -100,30 +100,30 @@ def _judged(case: Scenario, held: Hardware, carrier: Sized, year: int) -> Failur
         hardware=hardware_record(held),
         needs=hardware_record(needs),
         remedy=" ".join(remedies) or None,
-        times=list(_times(usages)),
+        times=list(map(_worst, *map(_times, usages))),
     )
 
 
-def _times(usages: list[Usage]) -> Iterator[WorkloadTime]:
-    """Yield each workload's worst times. NaN, a queue without end, is the worst of all."""
-    found, cpc = list(map(_timings, usages)), usages[0].routed.load.cpc
-    for job in found[0]:
-        mean_us, p95_us = (float(np.max([each[job][at] for each in found])) for at in (0, 1))
-        within = all(bool(each[job].within_goal) for each in found)
-        has_goal = cpc.request(job).workload.latency_goal is not None
-        mean_ms, p95_ms = (None if math.isnan(us) else us / 1000 for us in (mean_us, p95_us))
-        yield WorkloadTime(job.name, mean_ms, p95_ms, within if has_goal else None)
+def _worst(*times: WorkloadTime) -> WorkloadTime:
+    """Return one workload's times where they are longest. None is a queue without end."""
+    return max(times, key=lambda each: (each.p95_ms or math.inf, each.mean_ms or math.inf))
 
 
-def _timings(usage: Usage) -> dict[Job, Timing]:
-    """Many cases leave the same hardware under the same load."""
-    hardware, known = usage.hardware, usage.routed.timed
-    if (
-        key := (hardware.level, *(int(hardware.count(name)) for name in usage.resources))
-    ) not in known:
-        known[key] = timings(usage)
-    found: dict[Job, Timing] = known[key]
-    return found
+def _times(usage: Usage) -> list[WorkloadTime]:
+    """Time the workloads only once, as many cases leave the same hardware under the same load."""
+    hardware, known, cpc = usage.hardware, usage.routed.timed, usage.routed.load.cpc
+    key = hardware.level, *(int(hardware.count(name)) for name in usage.resources)
+    if key not in known:
+        known[key] = [
+            WorkloadTime(
+                job.name,
+                number(each.mean_us / 1000),
+                number(each.p95_us / 1000),
+                bool(each.within_goal) if cpc.request(job).workload.latency_goal else None,
+            )
+            for job, each in timings(usage).items()
+        ]
+    return list(known[key])
 
 
 def _lost(sized: Sized, year: int, carrier: str | None, remedy: str) -> Failure:

@@ -42,8 +42,10 @@ _ON_NOTHING = 1e100  # past this, a utilization is that of a load on no hardware
 
 def number(figure: Array) -> Any:
     """Return one figure as a float, or None if it is NaN or infinite. Several stay an array."""
-    figure = np.ravel(np.where(np.abs(figure) < _ON_NOTHING, figure, np.nan))
-    return figure if figure.size > 1 else None if np.isnan(figure[0]) else float(figure[0]) + 0
+    flat = np.asarray(figure, dtype=float).ravel()
+    if flat.size > 1:
+        return np.where(np.abs(flat) < _ON_NOTHING, flat, np.nan)
+    return flat.item() + 0 if abs(flat.item()) < _ON_NOTHING else None
 
 
 def whole(figure: Array) -> Any:

@@ -93,7 +93,7 @@ def too_few_tasks(load: Load, hardware: Hardware, first_month: int) -> Iterator[
     """Yield each workload whose rate passes what its concurrency allows, today or later on."""
     routed = load.on(hardware.modes)
     for flow, rate in zip(routed.flows, routed.rates, strict=True):
-        if np.any(np.isfinite(flow.demand.concurrency)):
+        if flow.is_limited:
             most = flow.demand.rate_of_tasks
             past = np.atleast_2d(peak(rate)) > most * SLACK
             figures = {"most": most, "tasks": np.ceil(peak(rate) / most * flow.demand.concurrency)}

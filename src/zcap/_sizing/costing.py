@@ -6,15 +6,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
+
 from zcap._catalog.catalog import SOFTWARE
 from zcap._catalog.measurement import Measurement, is_collected
 from zcap._errors import InputError, with_keys
 from zcap._inputs.keys import parse_key
 from zcap._inputs.request import Request, build_request
 from zcap._models.derivation import Derivation
-from zcap._models.estimate import Numbers
+from zcap._models.estimate import ASSUMED, US_PER_S, Estimate, Numbers
 from zcap._models.scaling import host_of
 from zcap._operations import CARD_MODES, card_mode
+from zcap._sizing.counting import ratio
 from zcap._workloads import WORKLOADS
 from zcap._workloads.calibration import OwnFigure, calibrated
 from zcap._workloads.demand import Demand, per_unit
@@ -29,6 +32,8 @@ _FREE = Routing()
 class Costing:
     demands: Sequence[Demand]  # the first is what a client waits for, with the application's time
     derivation: Derivation
+    pci_per_cp: float  # of the processors on which the times were worked out
+    smt: float
 
     @property
     def has_units(self) -> bool:
@@ -46,6 +51,15 @@ class Costing:
         return per_unit(self.demands, times_us).value if self.has_units else math.nan
 
     @cached_property
+    def kept_busy(self) -> list[dict[str, Estimate]]:
+        """What one unit a second of each demand keeps busy: PCI, and cards of each mode."""
+        return [
+            {demand.engine: _scaled(_with_smt(demand, self.smt), self.pci_per_cp / US_PER_S)}
+            | {mode: _scaled(share, 1 / US_PER_S) for mode, share in demand.share_us.items()}
+            for demand in self.demands
+        ]
+
+    @cached_property
     def modes(self) -> frozenset[str]:
         return frozenset(mode for demand in self.demands for mode in demand.share_us)
 
@@ -53,6 +67,20 @@ class Costing:
     def card_calls(self) -> int:
         """How many pieces of its work go to cards. Fewer means that some run in software."""
         return sum(len(kind.requests) for demand in self.demands for kind in demand.kinds)
+
+
+def _scaled(figure: Estimate, by: float) -> Estimate:
+    return Estimate(figure.value * by, figure.low * by, figure.high * by, figure.rank)
+
+
+def _with_smt(demand: Demand, smt: float) -> Estimate:
+    """Return a unit's processor time. A core's two threads share one cipher unit."""
+    time_us = demand.cp_us.result()
+    if smt == 1:
+        return time_us
+    cipher_us = sum(kind.share * kind.cpacf_bytes_us for kind in demand.kinds)
+    shared = np.minimum(ratio(cipher_us, time_us.value, 0), 1)
+    return (time_us * Estimate.of(shared + (1 - shared) / smt)).at_best(ASSUMED)
 
 
 def costing_of(request: Request, routing: Routing) -> Costing:
@@ -99,7 +127,7 @@ def _worked_out(request: Request, routing: Routing) -> Costing:
             costs.step(f"CP time for each {demand.unit}", demand.cp_us)
         for mode, share_us in demand.share_us.items():
             costs.step(f"One {mode}'s share for each {demand.unit}", share_us)
-    return Costing(demands, costs.derivation)
+    return Costing(demands, costs.derivation, request.ratings.pci_per_cp, request.smt)
 
 
 def _measures(row: Measurement, workload: Workload) -> bool:

@@ -4,7 +4,7 @@ Figures are arrays of intervals by months. In a sweep its rows take the place of
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,12 @@ def peak(values: Array) -> Array:
     """Return the highest interval of each month."""
     several = np.ndim(values) > 1 and values.shape[-2] > 1
     return values.max(axis=-2, keepdims=True) if several else values
+
+
+def stacked(figures: Sequence[Array]) -> Array:
+    """Put figures of any shapes on a new leading axis."""
+    alike = len({getattr(figure, "shape", ()) for figure in figures}) == 1
+    return np.array(figures if alike else np.broadcast_arrays(*figures))
 
 
 def fewest(enough: Callable[[Array], Array], least: Array, most: Array, cells: int) -> Array:

@@ -74,8 +74,7 @@ class Usage:
     @property
     def headroom_of_tasks(self) -> Array:
         """How many times the rates the workloads' concurrency allows, whatever the hardware."""
-        limited = [(f, rate) for f, rate in self.flows if np.any(np.isfinite(f.demand.concurrency))]
-        ratios = (ratio(flow.demand.rate_of_tasks, rate, np.inf) for flow, rate in limited)
+        ratios = (ratio(f.demand.rate_of_tasks, r, np.inf) for f, r in self.flows if f.is_limited)
         return reduce(np.minimum, ratios, np.inf)
 
     @cached_property

@@ -1,8 +1,7 @@
 """A workload's demands over time: its rates, times their shape in the day, times growth."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,10 +10,10 @@ from zcap._inputs.keys import RATES
 from zcap._inputs.request import Request
 from zcap._inputs.site import Job
 from zcap._inputs.site_options import hours_s
-from zcap._models.estimate import ASSUMED, US_PER_S, Estimate
+from zcap._models.estimate import Estimate
 from zcap._models.series import Series, Timeline, on_timeline, within_hours
 from zcap._sizing.costing import Costing, costing_of, in_storm
-from zcap._sizing.counting import Array, ratio
+from zcap._sizing.counting import Array
 from zcap._workloads.demand import Demand
 from zcap._workloads.routing import Routing
 
@@ -62,33 +61,19 @@ class Flow:
 
     job: Job
     demand: Demand
+    per_unit: Mapping[str, Estimate]  # see Costing.kept_busy
     shape: Array  # a number, or one for each interval
     growth: Array  # one for each month
-    pci_per_cp: float  # of the processors on which its time was worked out
-    smt: float = 1.0
-    is_first: bool = False  # it is what a client waits for
+    pci_per_cp: float
+    is_first: bool  # it is what a client waits for
 
-    @cached_property
-    def per_unit(self) -> dict[str, Estimate]:
-        """What one unit a second keeps busy: PCI of its engine, and cards of each mode."""
-        demand = self.demand
-        time_us = demand.cp_us.result()
-        if self.smt != 1:
-            # A core's two threads share one cipher unit.
-            cipher_us = sum(kind.share * kind.cpacf_bytes_us for kind in demand.kinds)
-            shared = np.minimum(ratio(cipher_us, time_us.value, 0), 1)
-            time_us = (time_us * (shared + (1 - shared) / self.smt)).at_best(ASSUMED)
-        top = _PEAK_OVER_MEAN if demand.follows and self.job.assumed.keys() & RATES else 1.0
-        figures = {demand.engine: (time_us, self.pci_per_cp / US_PER_S)}
-        figures |= {mode: (share, 1 / US_PER_S) for mode, share in demand.share_us.items()}
-        return {
-            name: Estimate(each.value * by, each.low * by, each.high * by * top, each.rank)
-            for name, (each, by) in figures.items()
-        }
+    @property
+    def is_limited(self) -> bool:
+        return bool(np.count_nonzero(self.demand.concurrency < np.inf))
 
     def rate_in(self, intervals: Array) -> Array:
         """Return its units a second, by interval and month."""
-        shape = self.shape[intervals, None] if np.ndim(self.shape) else self.shape
+        shape = self.shape[intervals, None] if isinstance(self.shape, np.ndarray) else self.shape
         return self.demand.rate * self.growth * shape
 
 
@@ -103,11 +88,13 @@ def flows_of(
     """Yield a workload's demands, as usual or in a reconnect storm."""
     asked = (storm and in_storm(request, job.keys.storm_rate)) or request
     costing = costing_of(asked, routing)
-    for index, demand in enumerate(costing.demands):
+    for index, (demand, busy) in enumerate(zip(costing.demands, costing.kept_busy, strict=True)):
+        if demand.follows and job.assumed.keys() & RATES:
+            busy = {name: replace(x, high=x.high * _PEAK_OVER_MEAN) for name, x in busy.items()}
         shape = clock.shape(job, demand.follows)
         if asked is not request and index == 0 and np.ndim(shape):
             shape = _storm_shape(job, costing_of(request, routing), demand, clock)
-        yield Flow(job, demand, shape, growth, request.ratings.pci_per_cp, request.smt, index == 0)
+        yield Flow(job, demand, busy, shape, growth, costing.pci_per_cp, index == 0)
 
 
 def _storm_shape(job: Job, usual: Costing, storm: Demand, clock: Clock) -> Array:

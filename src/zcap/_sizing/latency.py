@@ -9,7 +9,7 @@ from zcap._inputs.site import Job
 from zcap._models import queueing
 from zcap._models.estimate import US_PER_S
 from zcap._operations import CARD_MODES
-from zcap._sizing.counting import SLACK, TINY, Array, peak, ratio, round_up
+from zcap._sizing.counting import SLACK, TINY, Array, peak, ratio, round_up, stacked
 from zcap._sizing.evaluate import Usage
 from zcap._sizing.flows import Flow
 from zcap._workloads.demand import NOTHING, UnitCost
@@ -28,8 +28,7 @@ class Timing(NamedTuple):
 
 def timings(usage: Usage, only_goals: bool = False) -> dict[Job, Timing]:
     """Time each workload's first demand, with all the work sharing the hardware."""
-    first = [(flow, rate) for flow, rate in usage.flows if flow.is_first]
-    first = [(flow, rate) for flow, rate in first if flow.demand.has_goal or not only_goals]
+    first = [(f, r) for f, r in usage.flows if f.is_first and (not only_goals or f.demand.has_goal)]
     if not first:
         return {}
     shares = {name: usage.utilization(name) for name in usage.resources}
@@ -49,22 +48,19 @@ def timings(usage: Usage, only_goals: bool = False) -> dict[Job, Timing]:
     return found
 
 
-def _cp_us(flow: Flow, kind: UnitCost, usage: Usage) -> Array:
-    """Return a unit's processor time, on hardware that may be faster than the one named."""
-    return kind.cp_us.value * flow.pci_per_cp / usage.hardware.pci_per_processor(flow.demand.engine)
-
-
 def _wait_at(name: str, usage: Usage, share: Array) -> queueing.Wait:
-    using = [(flow, rate) for flow, rate in usage.flows if name in flow.per_unit]
+    # A unit's processor time is for the hardware named, and this may be faster.
+    pci = None if name in CARD_MODES else usage.hardware.pci_per_processor(name)
     arrivals = [
         queueing.Flow(
-            rate * kind.share / US_PER_S,
+            rate * (kind.share / US_PER_S),
             [(request.count, request.card_us) for request in kind.on(name)]
-            if name in CARD_MODES
-            else [(1.0, _cp_us(flow, kind, usage))],
+            if pci is None
+            else [(1.0, kind.cp_us.value * flow.pci_per_cp / pci)],
         )
-        for flow, rate in using
-        if name in CARD_MODES or flow.demand.follows or np.any(flow.demand.cp_us.value)
+        for flow, rate in usage.flows
+        if name in flow.per_unit
+        if pci is None or flow.demand.follows or np.any(flow.demand.cp_us.value)
         for kind in flow.demand.kinds
     ]
     if not arrivals:
@@ -86,37 +82,36 @@ def _timing(
     """Time workloads of one engine all at once, each on a leading axis."""
     engine, axes = jobs[0][0][0].demand.engine, max(2, *map(np.ndim, shares.values()))
 
-    def stacked(values: Sequence[Array]) -> Array:
-        array = np.array(np.broadcast_arrays(*values), dtype=float)
+    def by_job(values: Sequence[Array]) -> Array:
+        array = stacked(values).astype(float)
         return array.reshape(len(values), *(1,) * (axes + 1 - array.ndim), *array.shape[1:])
 
     rates = [sum(rate for _, rate in job) for job in jobs]
     kinds = [
         [
-            (flow, kind, ratio(rate, total, 1 / len(job)))
+            (flow, kind, ratio(rate, total, 0.5) if len(job) > 1 else 1.0)
             for flow, rate in job
             for kind in flow.demand.kinds
         ]
         for job, total in zip(jobs, rates, strict=True)
     ]
-    units, busiest = [], shares[engine]
+    units, busiest, pci = [], shares[engine], usage.hardware.pci_per_processor(engine)
     for index in range(max(map(len, kinds))):
         own = [each[index] if index < len(each) else (each[0][0], _NO_KIND, 0.0) for each in kinds]
 
         def of_kind(figure: Callable[..., Array], own: Sequence[Array] = own) -> Array:
-            return stacked([figure(*each) for each in own])
+            return by_job([figure(*each) for each in own])
 
         share, wait = of_kind(lambda _, kind, part: kind.share * part), waits[engine]
         for mode in (mode for mode in CARD_MODES if waits[mode] is not queueing.NO_WAIT):
             visits = of_kind(lambda _, kind, __, mode=mode: sum(r.count for r in kind.on(mode)))
             wait = wait + waits[mode].repeated(visits)
             busiest = np.maximum(busiest, np.where(share * visits > 0, shares[mode], 0))
-        own_us = of_kind(
-            lambda f, kind, _: kind.unloaded_us - kind.cp_us.value + _cp_us(f, kind, usage)
-        )
+        own_us = of_kind(lambda _, kind, __: kind.unloaded_us - kind.cp_us.value)
+        own_us = own_us + of_kind(lambda flow, kind, _: kind.cp_us.value * flow.pci_per_cp) / pci
         units.append((share, own_us, wait))
 
-    rate, tasks = stacked(rates), stacked([job[0][0].demand.concurrency for job in jobs])
+    rate, tasks = by_job(rates), by_job([job[0][0].demand.concurrency for job in jobs])
     runs, rate = rate > 0, np.maximum(rate, TINY)
     unloaded_us = sum(share * own_us for share, own_us, _ in units)
     wait_us = np.where(busiest < 1, sum(share * wait.mean_us for share, _, wait in units), 0)
@@ -131,6 +126,6 @@ def _timing(
     p95_us = np.maximum(tails_us, mean_us)
     needed = np.where(reached < 1, needed, np.minimum(needed, tasks))
     mean_us, p95_us = (peak(np.where(runs, each, unloaded_us)) for each in (mean_us, p95_us))
-    goal_us = stacked([job[0][0].demand.goal_us for job in jobs])
+    goal_us = by_job([job[0][0].demand.goal_us for job in jobs])
     within = (p95_us <= goal_us * SLACK) | (peak(runs) == 0) | np.isinf(goal_us)
     return Timing(mean_us, p95_us, peak(needed * runs), within)

@@ -18,7 +18,7 @@ from zcap._models.estimate import BASES, US_PER_S, Estimate
 from zcap._models.series import Series
 from zcap._operations import CARD_MODES
 from zcap._sizing.costing import Costing, costing_of, in_storm
-from zcap._sizing.counting import Array, ratio
+from zcap._sizing.counting import Array, ratio, stacked
 from zcap._sizing.flows import Clock, Flow, busiest, flows_of
 from zcap._sizing.hardware import Hardware, given_hardware
 from zcap._workloads.routing import ACCELERATOR, COPROCESSOR, Routing
@@ -122,7 +122,8 @@ class Load:
         return replace(Routing.among(modes), undisputed=self.undisputed)
 
     def growth_of(self, job: Job) -> Array:
-        months = self.months - self.site.first_month(job)
+        # For one month that is a plain number, on which sums are far quicker.
+        months = self.months.squeeze()[()] - self.site.first_month(job)
         return (1 + self.cpc.yearly_growth(job)) ** (months / 12) * (months >= 0)
 
     def over_months(self, values: Array) -> Array:
@@ -284,8 +285,8 @@ class Routed:
 
     def total(self, flows: Sequence[Flow], resource: str) -> Estimate:
         """Add up what some flows keep busy of one resource."""
-        value = low = high = self._zero
-        rank: Array = 0
+        value = low = high = 0.0
+        ranks: list[Array] = [0]
         rates = self.rates if flows is self.flows else [f.rate_in(self.intervals) for f in flows]
         for flow, rate in zip(flows, rates, strict=True):
             if each := flow.per_unit.get(resource):
@@ -295,8 +296,9 @@ class Routed:
                     high + rate * each.high,
                 )
                 # Work that is done no times cannot weaken a plan.
-                rank = np.maximum(rank, each.rank * (flow.demand.rate * each.high != 0))
-        return Estimate(value, low, high, rank)
+                ranks.append(each.rank * (flow.demand.rate * each.high != 0))
+        zero = self._zero
+        return Estimate(value + zero, low + zero, high + zero, stacked(ranks).max(axis=0))
 
     def _on_engine(self, engine: str) -> EngineLoad:
         work = self.total(self.flows, engine)
