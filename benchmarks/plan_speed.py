@@ -16,7 +16,8 @@ WORKLOADS_OVER_TIME = 50
 ZCAP = [sys.executable, "-m", "zcap"]
 CALLS = """
 import time, zcap
-for read in (lambda plan: plan, repr, lambda plan: plan.to_dict()):
+figures = lambda plan: (plan.cp, plan.cards, plan.feasible, plan.max_rate, plan.latency_ms)
+for read in (lambda plan: plan, figures, repr, lambda plan: plan.to_dict()):
     read(zcap.plan("tls", rate=1))
     start_s = time.process_time()
     for rate in range(15_000, 15_200):
@@ -127,7 +128,7 @@ def main() -> None:
             year,
         )
         if len(sys.argv) > 1:
-            shapes = "zcap.plan", "with its text", "with its JSON"
+            shapes = "zcap.plan", "with today's figures", "with its text", "with its JSON"
             for shape, own_s, other_s in zip(
                 shapes, call_times_s(None), call_times_s(sys.argv[1]), strict=True
             ):

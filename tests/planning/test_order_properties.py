@@ -29,8 +29,8 @@ def test_an_order_handed_back_as_installed_needs_nothing(seed):
     for machine, order in zip(site["machines"], plan.orders, strict=True):
         machine.pop("features", None)
         machine |= {"machine": order.model} if order.model else {"cps": order.ordered.ifls or None}
-        # A machine that ran past its target was sized to how busy it was then.
-        machine["cp_target"] = order.cp_target
+        if order.cp_target != 0.7:  # it ran past the target, and was sized to stay that busy
+            machine["cp_target"] = order.cp_target
         if order.cards_known or not order.features:
             machine |= {key: getattr(order.ordered, key) for key in CARDS}
         else:

@@ -69,6 +69,12 @@ def test_a_small_machine_takes_the_next_speed_rather_than_another_cp():
     assert (order.model, option(order, "same_level").model) == ("8562-U02", "8562-T03")
 
 
+def test_an_upgrade_says_how_busy_todays_model_would_be():
+    # 150 handshakes a second add about 6 MSU, and the T02 is rated at 220.
+    order = order_of({"rate": 150}, machine="8562-T02", current_msu=170)
+    assert order.options[0].reason.startswith("The 8562-T02 would be 80% busy. The load needs")
+
+
 def test_a_slow_machine_that_needs_many_cps_gets_faster_ones():
     web = {"rate": 20_000, "protocol": "1.3", "growth": "10%"}
     order = order_of(web, machine="3931-508", current_msu=550)

@@ -15,11 +15,10 @@ from zcap._results.over_time import bill_of
 from zcap._results.sized import Sized, feature_records, hardware_record
 from zcap._sizing.counting import peak
 from zcap._sizing.evaluate import evaluate
-from zcap._sizing.hardware import Hardware
 from zcap._sizing.options import options
-from zcap._sizing.order import Order, choose
+from zcap._sizing.order import choose
 from zcap._sizing.scenarios import failures, usual
-from zcap._sizing.schedule import final_causes, schedule
+from zcap._sizing.schedule import schedule
 
 
 def order_record(sized: Sized) -> records.MachineOrder:
@@ -112,30 +111,22 @@ def _on_large_machine(sized: Sized) -> str | None:
 def _options(sized: Sized) -> Iterator[records.Option]:
     order, today = sized.order, sized.started.load
 
-    def msu_used(hardware: Hardware, of: Order) -> float | None:
-        load = replace(today, undisputed=True) if of.choice.load.undisputed else today
-        return number(peak(evaluate(load, hardware).msu))  # type: ignore[no-any-return]
-
-    own = msu_used(order.hardware, order)
+    used = []
     for option in options(order):
-        hardware = option.hardware
-        used = msu_used(hardware, option.order)
-        if option.kind == "order":
-            reason = reasons.of_causes(order, hardware, final_causes(order)) or reasons.of_keeping(
-                order
-            )
-        else:
-            reason = reasons.of_option(option, order, used and used - (own or 0))
+        hardware, backup = option.hardware, option.order.with_cbu
+        load = replace(today, undisputed=True) if option.kind == "no_pss" else today
+        usage = evaluate(load, hardware)
+        used.append(msu := number(peak(usage.msu)))
         yield records.Option(
             option.kind,
             hardware.model,
             number(hardware.msu) if hardware.model else None,
-            None if used is None else round(used - float(sized.cpc.options.current_msu), 9) + 0,
-            number(peak(evaluate(today, hardware).utilization(sized.cpc.main_engine))),
+            None if msu is None else round(msu - float(sized.cpc.options.current_msu), 9) + 0,
+            number(peak(usage.utilization(sized.cpc.main_engine))),
             hardware_record(hardware),
-            hardware_record(backup) if (backup := option.order.with_cbu) else None,
+            hardware_record(backup) if backup else None,
             feature_records(hardware.machine, option.order.features),
-            reason,
+            reasons.of_option(option, order, msu and msu - (used[0] or 0)),
         )
 
 

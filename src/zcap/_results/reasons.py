@@ -1,6 +1,7 @@
 """The reasons that a plan gives for its order, its options and its failures, in words."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from zcap._errors import either
 from zcap._inputs.site import Cpc
 from zcap._operations import CARD_MODES
 from zcap._results.records import CardPlans
+from zcap._sizing.evaluate import evaluate
 from zcap._sizing.hardware import Hardware
 from zcap._sizing.options import Option
 from zcap._sizing.order import Order, surviving_cards
 from zcap._sizing.scenarios import NO_FAILURE
-from zcap._sizing.schedule import Cause
+from zcap._sizing.schedule import Cause, final_causes
 from zcap._words import NOUNS, all_counted, counted
 
 _IN_CASE = {
@@ -64,13 +66,22 @@ def of_causes(order: Order, hardware: Hardware, causes: Iterable[Cause]) -> str:
     return " ".join([*first, *added, *last])
 
 
-def of_keeping(order: Order) -> str:
-    limit = float(np.max(order.choice.usual.limits[order.cpc.main_engine]))
-    return f"What is installed carries the load within {limit:.0%} busy."
+def _of_order(order: Order) -> str:
+    """Say what decided the order, and how busy today's model would be without it."""
+    usual, installed, final = order.choice.usual, order.installed, order.hardware
+    limit = float(usual.limits[order.cpc.main_engine])
+    said = of_causes(order, final, final_causes(order))
+    if installed.model and installed.model != final.model:
+        kept = evaluate(usual.load, replace(installed, modes=final.modes))
+        if (busy := np.max(kept.utilization("cp"))) > limit:
+            return f"The {installed.model} would be {busy:,.0%} busy. {said}"
+    return said or f"What is installed carries the load within {limit:.0%} busy."
 
 
 def of_option(option: Option, order: Order, msu_more: float | None) -> str:
     """Say what sets an option apart from the order."""
+    if option.kind == "order":
+        return _of_order(order)
     hardware, engine = option.hardware, order.cpc.main_engine
     own = all_counted({name: hardware.count(name) for name in (engine, *CARD_MODES)})
     cards, cps = all_counted(hardware.cards), counted(hardware.count("cp"), "cp")
