@@ -32,8 +32,16 @@ def test_a_short_table_in_each_promised_encoding(name, encoding):
         (b"name,rate\nand so on\x85\x81,5\n", "name,rate\nand so on…\ufffd,5\n"),
         (TABLE.encode("utf-16")[:-1], TABLE[:-1]),
         (b"a." * 500, "a." * 500),
+        ("支付,5\n".encode() + bytes(70), "支付,5\n" + "\0" * 70),
     ],
-    ids=["line ends", "a stale mark", "an unassigned byte", "cut in a character", "not words"],
+    ids=[
+        "line ends",
+        "a stale mark",
+        "an unassigned byte",
+        "cut in a character",
+        "not words",
+        "NULs",
+    ],
 )
 def test_what_editors_and_transfers_leave(data, text):
     assert decode_text(data) == text

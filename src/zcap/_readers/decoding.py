@@ -3,6 +3,7 @@
 import codecs
 import io
 import math
+import re
 from collections.abc import Iterable, Iterator
 
 import charset_normalizer
@@ -16,6 +17,8 @@ _MARKS = ("\ufeff", codecs.BOM_UTF8.decode("cp1252"), "\x1a")
 
 def encoding_of(sample: bytes) -> str:
     """Choose among the encodings that the docs promise. Latin-1 fits any bytes, so one is found."""
+    sample = re.sub(b"\0{8,}", b"", sample) if b"\0" in sample else sample  # padding, or a hole
+    sample += b" " * (len(sample) % 2)  # UTF-16 may have been cut within a character
     is_utf_8 = sample.decode(errors="ignore").encode() == sample
     narrow = ["utf_8"] if is_utf_8 else _CODE_PAGES
     match = charset_normalizer.from_bytes(

@@ -111,6 +111,7 @@ class Source:
         number, held = 1, ""
         for text in self.texts():
             text = held + (text if text.isascii() else text.translate(_LOOKALIKES))
+            text = re.sub("\0+", "\0", text) if "\0" in text else text  # a hole is no long line
             _check_lengths(text, number, self.name)
             end = text.rfind("\n") + 1
             text, held = text[:end], text[end:]
@@ -152,9 +153,9 @@ class Source:
     def _texts(self, pieces: Iterable[bytes], file: SourceFile) -> Iterator[str]:
         framed = framing.is_framed_text(self.head)
         sample = framing.without_lengths(self.head) if framed else self.head
-        # A head, or a file that was cut off, may end within a character of UTF-8 or UTF-16.
+        # A head may end within a character.
         sample = sample[:PIECE_BYTES].rstrip(_NOT_ASCII) if sample[PIECE_BYTES - 1 :] else sample
-        encoding = self._encoding or encoding_of(sample + b" " * (len(sample) % 2))
+        encoding = self._encoding or encoding_of(sample)
         if framed:
             newline = "\n".encode(encoding)
             return decoded(framing.text_records(pieces, self.head, newline, file), encoding)

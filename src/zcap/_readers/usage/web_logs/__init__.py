@@ -11,7 +11,6 @@ import numpy as np
 
 from zcap._catalog.activity import Activity
 from zcap._discovery import records as r
-from zcap._errors import Remark as Remark
 from zcap._messages import warning
 from zcap._readers.formats import HOW_TO_LOG
 from zcap._readers.source import Source
@@ -20,7 +19,7 @@ from zcap._readers.usage.web_logs.layouts import LAYOUTS, PART_OF_A_LINE, Layout
 from zcap._readers.usage.web_logs.repeats import Copies
 from zcap._readers.usage.web_logs.requests import UNKNOWN, RequestReader, Requests, chosen, joined
 from zcap._readers.usage.web_logs.timing import Timeline
-from zcap._readers.usage.web_logs.wrappers import NULS, Column, Lines, tidy, unwrapped
+from zcap._readers.usage.web_logs.wrappers import Column, Lines, tidy, unwrapped
 
 _SIGNS = (
     r"(?:TLSv1(?:\.[0-3])?|SSLv3)[ \t/]+[A-Z][\w-]{6}",
@@ -34,8 +33,7 @@ _PATIENCE = 2  # megabytes in which no line is understood
 
 def is_log(source: Source) -> bool:
     """Tell whether a file is a web server's log. A system log may start with much else."""
-    start = source.start + (source.head.decode("latin-1") if NULS in source.head else "")
-    return any(re.search(sign, start) for sign in _SIGNS)
+    return any(re.search(sign, source.start) for sign in _SIGNS)
 
 
 def read_log(source: Source, activity: Activity, records: r.Records) -> None:

@@ -33,7 +33,6 @@ _ANY_TAG = re.compile(r"\n(?:.{1,200}?[]:] ())?")
 _ENVELOPE = re.compile(r'^\{(?:"log":|.*"MESSAGE" ?:)', re.MULTILINE)  # Docker's, and journald's
 _PART = re.compile(rf'{_ISO} stdout P |\{{"log":".*(?<!\\n)","stream"')  # of a long line
 _REPEAT = re.compile(r'[^"]*?message repeated (\d{1,9}) times(?:: \[ ?(.*)\])?$')
-NULS = bytes(8)
 _HOLE = "here are NULs, as after logrotate's copytruncate. The lines around them are kept."
 _SAMPLE = 8  # lines at each end of a run, in which wrappers are sought
 
@@ -62,7 +61,7 @@ def unwrapped(source: Source) -> Iterator[Lines]:
     """Yield a file's lines as the server wrote them. Lines that look odd are left for `tidy`."""
     last: dict[int, str] = {}  # each origin's latest line, which syslog may repeat
     parts: list[str] = []
-    for first, text in _WithFewNuls(source).line_batches():
+    for first, text in source.line_batches():
         if "\0" in text:
             source.file.damaged(first + text.count("\n", 0, text.index("\0")), _HOLE)
             text = text.replace("\0", "")
@@ -136,12 +135,3 @@ def _count_repeats(lines: Lines, last: dict[int, str]) -> None:
         if "message repeated " in text and (repeat := _REPEAT.match(text.rstrip())):
             lines.texts[at], lines.times[at] = repeat[2] or last.get(origin, text), int(repeat[1])
         last[origin] = lines.texts[at]
-
-
-class _WithFewNuls(Source):
-    """A view in which a run of NULs passes neither for a long line nor for UTF-16."""
-
-    def __init__(self, source: Source) -> None:
-        vars(self).update(vars(source))
-        self._rest = (re.sub(NULS + b"+", b"\0", p) if 0 in p else p for p in source.pieces())
-        self.head = next(self._rest)
