@@ -81,6 +81,14 @@ def either(names: Iterable[object], word: str = "or") -> str:
     return f"{', '.join(first)} {word} {last}" if first else last
 
 
+def some(names: Iterable[str], most: int = 4) -> str:
+    """List the different names, or if there are too many the first few and a count of the rest."""
+    listed = list(dict.fromkeys(names))
+    if len(listed) > most:
+        listed[most - 1 :] = [f"{len(listed) - most + 1:,} more"]
+    return either(listed, "and")
+
+
 def nearest(wrong: str, known: Iterable[str]) -> str | None:
     """Return the known name that `wrong` is probably a slip for."""
     names = {name.lower(): name for name in known}

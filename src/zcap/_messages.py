@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from zcap._errors import Message, Remark, either
+from zcap._errors import Message, Remark, either, some
 from zcap._findings import Finding
 from zcap._units import format_bytes
 from zcap._words import NOUNS, per_sec
@@ -262,19 +262,9 @@ TEMPLATES = {
     "published layouts. Check one figure against a report of your own.",
 }
 
-_MOST_NAMED = 4
-
 
 def _one(figure: Any) -> float:
     return float(np.max(figure))
-
-
-def _some(names: Iterable[str]) -> str:
-    """List the first few names, and count the rest."""
-    listed = list(dict.fromkeys(names))
-    if len(listed) > _MOST_NAMED:
-        listed[_MOST_NAMED - 1 :] = [f"{len(listed) - _MOST_NAMED + 1:,} more"]
-    return either(listed, "and")
 
 
 def _note(rows: Iterable[Any]) -> str:
@@ -291,7 +281,7 @@ _WRITERS: dict[str, Callable[[Any], Any]] = {
     "noun": NOUNS.__getitem__,
     "or": either,
     "and": lambda names: either(names, "and"),
-    "some": _some,
+    "some": some,
     "takes": lambda assumed: "is assumed to take" if assumed else "takes",
     "place": lambda row: f"{row.source}, {row.section}",
     "note": _note,

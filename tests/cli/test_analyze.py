@@ -88,7 +88,7 @@ def test_a_long_read_shows_progress_on_a_terminal(cli, monkeypatch):
         (b"", "holds nothing"),
         (b"1   C P U  A C T I V I T Y\n", r"RMF reports \(CPU ACTIVITY\).*REPORTS\(CRYPTO\)"),
         (b"  RMF V2R5  CPC Capacity    Line 1 of 9\n", "Monitor III CPC Capacity"),
-        (b"name,size\n", "text that starts with 'name,size'"),
+        (b"name,size\n", "text in no format that zcap reads"),
         (b"PK\x03\x04" + bytes(99), "zip archive"),
         (b"%PDF-1.7", "PDF"),
         (bytes(range(256)) * 9, "binary data"),

@@ -35,7 +35,7 @@ def _model(
         why = f"No file gives the model, as {remedy} would, so a {_STAND_IN} is assumed."
         return Setting(_STAND_IN, assumed=why)
     seen = [seen for seen in host.sightings if seen.model == model][-1]
-    origin = origins.of_sighting(seen)
+    origin = f"{origins.of_files([seen.file])} ({seen.source})"
     # A model's CPs are not Linux's, and a model that has no rating still has its type.
     names = [model[:4]] if on_linux and "L" not in model[5:] else [model, model[:4]]
     for name in names:

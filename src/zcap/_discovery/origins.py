@@ -4,11 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from zcap._discovery import records as r
 from zcap._discovery.clocks import Zone
-from zcap._errors import either
-
-_NAMED_FILES = 2
+from zcap._errors import some
 
 
 @dataclass(frozen=True)
@@ -18,13 +15,7 @@ class Origins:
 
     def of_files(self, files: Iterable[int]) -> str:
         """Name files without their folders, which may be users' homes."""
-        names = r.distinct(PurePath(self.names[file]).name for file in dict.fromkeys(files))
-        if len(names) > _NAMED_FILES + 1:
-            names[_NAMED_FILES:] = [f"{len(names) - _NAMED_FILES} more"]
-        return either(names, "and")
-
-    def of_sighting(self, seen: r.Sighting) -> str:
-        return f"{self.of_files([seen.file])} ({seen.source})"
+        return some((PurePath(self.names[file]).name for file in dict.fromkeys(files)), 3)
 
 
 def local_time(utc_s: float, zone: Zone, in_utc: bool = False) -> str:

@@ -14,12 +14,11 @@ from zcap._discovery.loads import TOTALS, Loads, Members, work_s
 from zcap._discovery.options import Refusal, protocol_name, tls_settings
 from zcap._discovery.origins import Origins, duration, local_time, readable, volume
 from zcap._discovery.result import Machine, Setting, Settings, Unsized, Workload
-from zcap._errors import either
+from zcap._errors import some
 from zcap._words import per_sec
 
 NAMED_WORKLOADS = 20  # on one machine, before the rest are folded
 _NAMED_UNSIZED = 5  # for each reason
-_NAMED_IN_A_REMARK = 5
 _NOTABLE_PER_SEC = 10
 _LONG_INTERVAL_S = 3600 * 1.05
 _MINOR_KEYS = ("message_size", "key_reset", "curve")
@@ -42,12 +41,6 @@ def _label(flow: r.Flow) -> str:
         return flow.name
     ports = "-".join(map(str, dict.fromkeys(flow.ports)))
     return f"{flow.name}:{ports}{' client' * (flow.role == r.CLIENT)}"
-
-
-def _some(names: Sequence[str]) -> str:
-    names = r.distinct(names)
-    more = len(names) - _NAMED_IN_A_REMARK
-    return either([*names[:_NAMED_IN_A_REMARK], f"{more:,} more"] if more > 1 else names, "and")
 
 
 def _joined(rows: Sequence[_Row]) -> _Row:
@@ -198,7 +191,7 @@ class Workloads:
             workload.peak_start = self._start(row, series.peak)
             workload.peak_seconds = series.peak.length_s
         if row.folded:
-            workload.remark = f"{len(row.folded):,} small ones together: {_some(row.folded)}."
+            workload.remark = f"{len(row.folded):,} small ones together: {some(row.folded, 6)}."
         return workload
 
     def _tls(self, row: _Row) -> Workload:

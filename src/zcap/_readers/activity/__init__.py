@@ -74,5 +74,5 @@ def describe(source: Source, accepted: str) -> str:
             "binary data that is no SMF dump; transfer a dump unpacked (not tersed) and "
             f"{SEND_WITH_RDW}, and a report as text"
         )
-    first = " ".join(source.start.lstrip()[:200].partition("\n")[0].split())[:40]
-    return f"text that starts with {first!a}; {accepted}"
+    # It is not quoted, as a log may start with a client's address or a user's id.
+    return f"text in no format that zcap reads; {accepted}"

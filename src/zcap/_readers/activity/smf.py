@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta, timezone
 
 from zcap._catalog import activity as a
-from zcap._errors import either
+from zcap._errors import some
 from zcap._readers.smf_records import Batch, DamageError, ebcdic, located, smf_batches
 from zcap._readers.source import Source
 
@@ -35,6 +35,10 @@ _SERVICES = (
     *((428, 20), (452, 20), (476, 20), (500, 23), (524, 23), (548, 23)),
 )
 _LARGEST = 2.0**64
+_WANTED = (
+    "type 70 subtype 2; set CRYPTO in RMF's ERBRMFxx member, and dump TYPE(70) as "
+    "examples/smf-dump.jcl does"
+)
 
 
 def hex_float(data: bytes, at: int = 0) -> float:
@@ -44,7 +48,10 @@ def hex_float(data: bytes, at: int = 0) -> float:
 
 
 def read_smf(
-    source: Source, activity: a.Activity, others: Sequence[Callable[[Batch], None]] = ()
+    source: Source,
+    activity: a.Activity,
+    others: Sequence[Callable[[Batch], None]] = (),
+    wanted: str = _WANTED,
 ) -> None:
     """Read a dump whose records have RDWs, and perhaps BDWs. `others` read it in the same pass."""
     types: Counter[int] = Counter()
@@ -73,16 +80,10 @@ def read_smf(
         except DamageError as error:
             activity.damaged(offset, f"a 70-{subtype} record is left out, as {error}.")
     counts = [f"{count:,} of type {kind}" for kind, count in sorted(types.items())]
-    listed = (
-        either(counts if len(counts) <= 12 else [*counts[:12], "others"], "and") if types else ""
-    )
     if crypto_records:
         activity.file.holds = f"{crypto_records:,} SMF 70-2 records with no card or ICSF figures"
     elif types:
-        activity.file.holds = (
-            f"{types.total():,} SMF records ({listed}) but no type 70 subtype 2; set CRYPTO in "
-            "RMF's ERBRMFxx member, and dump TYPE(70) as examples/smf-dump.jcl does"
-        )
+        activity.file.holds = f"{types.total():,} SMF records ({some(counts, 12)}) but no {wanted}"
     else:
         activity.file.holds = "no whole SMF record; transfer the dump again, in binary"
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from zcap._errors import InputError, Message, either
+from zcap._errors import InputError, Message, some
 from zcap._models.series import (
     DAY_S,
     Floats,
@@ -55,8 +55,7 @@ def choose_column(tables: Sequence[TimedTable], file: str, wanted: str) -> tuple
     names = [titles[key] for key in fitting or offered]
     if len(set(names)) == 1 < len(names):
         raise InputError(f"{file} has several columns titled {names[0]!r}; rename or remove one.")
-    more = [f"{len(names) - _MOST_LISTED} more"] * (len(names) > _MOST_LISTED)
-    listed = either([*map(repr, names[:_MOST_LISTED]), *more], "and")
+    listed = some(map(repr, names), _MOST_LISTED)
     problem = f"{'several columns' if fitting else 'no column'} with {part!r} in the title"
     raise InputError(
         f"{file} has {problem if part else 'several columns of figures'}; it has {listed}. "

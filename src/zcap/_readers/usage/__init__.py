@@ -19,7 +19,6 @@ _ACCEPTED = (
     "give an SMF dump (examples/discover/smf-dump.jcl makes one), an RMF report, the output of "
     "D M=CPU, /proc/sysinfo or a web server's log"
 )
-_UNKNOWN_TEXT = f"text in no format that zcap reads; {_ACCEPTED}"
 
 
 def read_usage(
@@ -45,9 +44,7 @@ def read_usage(
             elif file.kinds:
                 file.holds = f"{' and '.join(file.kinds)} with no figure that a site needs"
             else:
-                # A log in another format may start with a client's address or a user's id.
-                holds = file.holds or describe(source, _ACCEPTED)
-                file.holds = _UNKNOWN_TEXT if holds.startswith("text that starts") else holds
+                file.holds = file.holds or describe(source, _ACCEPTED)
     return activity
 
 
@@ -55,12 +52,10 @@ def read_dump(source: Source, activity: Activity, records: r.Records) -> None:
     """Read zERT's, MQ's and RMF's records in one pass."""
     place = source.file, len(activity.files) - 1, records
     zert, channels, cpu = ZertReader(*place), MqReader(*place), CpuReader(*place)
-    read_smf(source, activity, [zert.read, channels.read, cpu.read])
+    wanted = f"119-11, 119-12, 116-10, 70-1 or 70-2; {_ACCEPTED}"
+    read_smf(source, activity, [zert.read, channels.read, cpu.read], wanted)
     zert.close()
     cpu.close()
-    counted, lack, _ = source.file.holds.partition(" but no ")
-    if lack:
-        source.file.holds = f"{counted} but no 119-11, 119-12, 116-10, 70-1 or 70-2; {_ACCEPTED}"
 
 
 def read_reports(source: Source, activity: Activity, records: r.Records) -> None:
