@@ -17,7 +17,7 @@ from zcap._models.cost import Model, fit_series, worst_error
 from zcap._operations import card_mode
 from zcap._readers.context import CPU_TIMED, may_be_cpu_timed
 from zcap._readers.names import WORKLOAD_OPERATIONS
-from zcap._readers.repeats import REPEATS_DIFFER, with_doubt
+from zcap._readers.repeats import clashing_repeats, with_doubt
 from zcap._units import format_bytes
 
 _POOR_FIT = 0.10
@@ -73,7 +73,7 @@ def doubts_of_fits(fits: Sequence[Fitted]) -> Iterator[Doubt]:
     poor: list[Model] = []
     high: dict[str, dict[str, Sequence[Measurement]]] = {}
     for model, comparison in fits:
-        if pair := _clashing_repeats(model):
+        if pair := clashing_repeats(model.rows):
             yield Doubt(warning("repeats_differ", slow=pair[0], fast=pair[1]), model.rows)
         elif worst_error(model) > _POOR_FIT:
             poor.append(model)
@@ -110,16 +110,6 @@ def _what_settles(row: Measurement, times: float) -> str | None:
     unseen = row.interface == "openssl" and "command" not in row.extra
     uncounted = not row.jobs or (unseen and row.jobs == 1)
     return "above_published.jobs" if uncounted else "above_published.confirm"
-
-
-def _clashing_repeats(model: Model) -> tuple[Measurement, Measurement] | None:
-    repeats: dict[int | None, list[Measurement]] = {}
-    for row in sorted(model.rows, key=lambda row: row.ops_per_sec):
-        repeats.setdefault(row.bytes, []).append(row)
-    for rows in repeats.values():
-        if rows[-1].ops_per_sec > REPEATS_DIFFER * rows[0].ops_per_sec:
-            return rows[0], rows[-1]
-    return None
 
 
 def doubts_of_timers(fits: Sequence[Fitted]) -> Iterator[Doubt]:

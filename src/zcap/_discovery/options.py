@@ -1,6 +1,6 @@
 """From what the records say of a flow to the options that size it, or to why none can."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from zcap._discovery import records as r
@@ -54,7 +54,7 @@ def _with_keys(flows: Sequence[r.Flow], connections: Sequence[float]) -> list[r.
         others = servers.get((flow.system, flow.initiator) if flow.initiator else _server(flow), [])
         others = sorted(others, key=lambda other: other.cipher != flow.cipher)
         needed = r.suite(flow.cipher).get("key_type")
-        keyed = _first(o for o in others if o.key_type and needed in ("", o.key_type))
+        keyed = next((o for o in others if o.key_type and needed in ("", o.key_type)), None)
         if keyed and not flow.key_type:
             flow = replace(flow, key_type=keyed.key_type, key_bits=keyed.key_bits)
             flow = replace(flow, client_auth=flow.client_auth or keyed.client_auth)
@@ -67,10 +67,6 @@ def _with_keys(flows: Sequence[r.Flow], connections: Sequence[float]) -> list[r.
 
 def _server(flow: r.Flow) -> object:
     return flow.system, flow.name, flow.ports, flow.role
-
-
-def _first(flows: Iterable[r.Flow]) -> r.Flow | None:
-    return next(iter(flows), None)
 
 
 def protocol_name(flow: r.Flow) -> str:

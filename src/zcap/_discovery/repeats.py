@@ -1,6 +1,6 @@
 """Counting once what several records, files or kinds of record tell of."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -192,7 +192,8 @@ def _summarised(flows: Sequence[r.Flow]) -> list[bool]:
 def _leave_channels_to_mq(traffic: Traffic) -> None:
     """Keep of zERT's view of a channel initiator only what MQ's accounting does not explain."""
     flows = traffic.flows
-    for system, job, cipher in _initiators(flows):
+    secured = (flow for flow in flows if flow.initiator and r.suite(flow.cipher))
+    for system, job, cipher in r.distinct((f.system, f.initiator, f.cipher) for f in secured):
         seen = [
             (f.security, f.system, f.name, f.cipher) == (r.TLS, system, job, cipher)
             and f.source != r.MQ_CHANNELS
@@ -218,9 +219,3 @@ def _leave_channels_to_mq(traffic: Traffic) -> None:
         traffic.spans = traffic.spans[
             ~rows | (traffic.spans["connections"] > 0) | (traffic.spans["bytes"] > 0)
         ]
-
-
-def _initiators(flows: Sequence[r.Flow]) -> Iterator[tuple[str | None, str, str | None]]:
-    return iter(
-        {(f.system, f.initiator, f.cipher): 0 for f in flows if f.initiator and r.suite(f.cipher)}
-    )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from zcap._catalog.measurement import Measurement, group_series
 from zcap._messages import warning
 
-REPEATS_DIFFER = 1.25  # fastest over slowest repeat, past which they are hardly the same test
+_REPEATS_DIFFER = 1.25  # fastest over slowest repeat, past which they are hardly the same test
 _UNSEEN_REPEATS_DIFFER = 1.1  # the same, for runs whose commands are not shown
 
 Series = Sequence[Measurement]
@@ -56,7 +56,8 @@ def _tests(series: Series) -> Iterator[tuple[str, Series]]:
     for row in series:
         settings.setdefault(_setting(row), []).append(row)
     for setting, rows in settings.items():
-        if not _disagree(rows):
+        shown = all("command" in row.extra for row in rows)
+        if not clashing_repeats(rows, _REPEATS_DIFFER if shown else _UNSEEN_REPEATS_DIFFER):
             yield setting or "default settings", rows
             continue
         runs: list[list[Measurement]] = []
@@ -69,9 +70,12 @@ def _tests(series: Series) -> Iterator[tuple[str, Series]]:
             yield ", ".join(filter(None, [setting, f"run {number}"])), run
 
 
-def _disagree(rows: Series) -> bool:
-    most = REPEATS_DIFFER if all("command" in row.extra for row in rows) else _UNSEEN_REPEATS_DIFFER
-    rates: dict[int | None, list[float]] = {}
-    for row in rows:
-        rates.setdefault(row.bytes, []).append(row.ops_per_sec)
-    return any(max(repeats) > most * min(repeats) for repeats in rates.values())
+def clashing_repeats(
+    rows: Series, most: float = _REPEATS_DIFFER
+) -> tuple[Measurement, Measurement] | None:
+    """Return the slowest and fastest rows of one length, if they are too far apart for repeats."""
+    repeats: dict[int | None, list[Measurement]] = {}
+    for row in sorted(rows, key=lambda row: row.ops_per_sec):
+        repeats.setdefault(row.bytes, []).append(row)
+    pairs = ((same[0], same[-1]) for same in repeats.values())
+    return next((pair for pair in pairs if pair[1].ops_per_sec > most * pair[0].ops_per_sec), None)

@@ -5,13 +5,11 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from zcap._models.series import REFERENCE, Series, is_series
+from zcap._models.series import REFERENCE, Series
 from zcap._readers.source import open_source
 
 if TYPE_CHECKING:
     from zcap._readers.timed.tables import TimedTable
-
-__all__ = ["SeriesFiles", "is_series"]
 
 _FOUR_HOUR_MEAN = re.compile(r"70LAC|4HRA|R4HA|(\b4|four)[ _-]?(h|hr|hour)(\b|_)", re.IGNORECASE)
 

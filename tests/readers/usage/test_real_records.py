@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import zcap
-from zcap._readers.smf_records import smf_batches
+from zcap._readers.smf_records import ebcdic, smf_batches
 from zcap._readers.source import open_source
 from zcap._readers.usage.mq import channels
 
@@ -36,7 +36,11 @@ def test_every_channel_section_matches_mqsmfcsv():
     with open_source(DUMP) as source:
         records = [record for batch in smf_batches(source) for _, record in batch.of_type(116, 10)]
     assert len(expected) == 23
-    assert [section[:-1] for record in records for section in channels(record)] == expected
+    assert expected == [
+        (ebcdic(c.name), c.kind != 7, c.stopped_at > 0, *c[3:8], any(c.peer_serial), c.cipher)
+        for record in records
+        for c in channels(record)
+    ]
 
 
 def test_the_dump_has_one_plain_channel():

@@ -13,7 +13,7 @@ from zcap._readers.smf_records import Batch, DamageError, ebcdic, located
 from zcap._readers.usage.smf_fields import TOD_PER_S, tod_seconds
 
 _INTERVAL = struct.Struct(">16xQ12xQQ")  # of QWHS: its end in UTC, local start, and duration
-_CHANNEL = struct.Struct(">4x4s8x20sxB58xQ12xI12xII20xQQ96x8s16xI")  # of QCST
+_CHANNEL = struct.Struct(">16x20sxB58xQ12xI12xII20xQQ96x8s16xI")  # of QCST
 _EYECATCHER = "QCST".encode("cp037")
 _CALLERS = (1, 4, 9)  # sender, requester and cluster sender, which are TLS's clients
 _SERVER_CONNECTION = 7
@@ -25,23 +25,22 @@ _MOST_BYTES_PER_SEC = 1e11
 class Channel(NamedTuple):
     """One instance of a channel in one interval."""
 
-    name: str
-    calls_out: bool
-    stopped: bool
+    name: bytes
+    kind: int
+    stopped_at: int  # 0 while it runs
     messages: int  # or MQI calls, on a server-connection channel
     buffers_sent: int
     buffers_received: int
     bytes_sent: int
     bytes_received: int
-    has_peer_certificate: bool
+    peer_serial: bytes  # of the other end's certificate
     cipher: int
-    serves_clients: bool
 
     @property
     def sends(self) -> int:
         """What TLS works on: messages, or a client's buffers, as each call has a reply."""
         buffers = self.buffers_sent + self.buffers_received
-        return max(buffers * self.serves_clients, self.messages)
+        return max(buffers * (self.kind == _SERVER_CONNECTION), self.messages)
 
 
 def channels(record: bytes) -> Iterator[Channel]:
@@ -49,23 +48,7 @@ def channels(record: bytes) -> Iterator[Channel]:
     for section in located(record, 1):
         if len(section) < _CHANNEL.size or section[4:8] != _EYECATCHER:
             raise DamageError("a channel section is not one")
-        _, name, kind, stop, messages, sent, got, out, into, peer, cipher = _CHANNEL.unpack_from(
-            section
-        )
-        certified = bool(peer.strip(b"\0\x40"))
-        yield Channel(
-            ebcdic(name),
-            kind in _CALLERS,
-            stop > 0,
-            messages,
-            sent,
-            got,
-            out,
-            into,
-            certified,
-            cipher,
-            kind == _SERVER_CONNECTION,
-        )
+        yield Channel(*_CHANNEL.unpack_from(section))
 
 
 class MqReader:
@@ -121,16 +104,18 @@ class MqReader:
             volume = channel.bytes_sent + channel.bytes_received
             if volume > _MOST_BYTES_PER_SEC * max(length_s, 1):
                 raise DamageError("its rates are impossibly high")
+            calls_out = channel.kind in _CALLERS
+            certified = bool(channel.peer_serial.strip(b"\0\x40"))
             flow = r.Flow(
                 r.MQ_CHANNELS,
                 system,
-                channel.name,
-                security=r.TLS if channel.cipher or channel.has_peer_certificate else r.PLAIN,
-                role=r.CLIENT if channel.calls_out else r.SERVER,
+                ebcdic(channel.name),
+                security=r.TLS if channel.cipher or certified else r.PLAIN,
+                role=r.CLIENT if calls_out else r.SERVER,
                 cipher=f"{channel.cipher:04X}" if channel.cipher else None,
                 # A caller always sees the other end's certificate, and is not told of its own.
-                client_auth=None if channel.calls_out else channel.has_peer_certificate,
+                client_auth=None if calls_out else certified,
                 initiator=f"{manager}CHIN",
             )
             number = self._records.number(flow)
-            yield number, start_s, length_s, channel.stopped, channel.sends, volume
+            yield number, start_s, length_s, channel.stopped_at > 0, channel.sends, volume
