@@ -69,6 +69,15 @@ def test_five_seconds_of_log_that_lie_in_six_whole_ones(tmp_path, first_s, took_
     assert peak(found(tmp_path, lines)) == pytest.approx((20, 20 * 2100))
 
 
+def test_a_short_excerpt_of_a_log_counts_once(tmp_path):
+    lines = [
+        f"{1741082400 + n / 10:.3f} {n + 1} 1 TLSv1.3 TLS_AES_256_GCM_SHA384 X25519 . NONE 100 "
+        "2000 0.250\n"
+        for n in range(1200)
+    ]
+    assert found(tmp_path, lines, lines[300:600]).workloads[0]["total_connections"] == 1200
+
+
 def test_what_a_log_tells_is_read_and_the_rest_is_assumed():
     assert case("nginx-cri-prefix").workloads[0]["resumption"] == pytest.approx(1 / 3)
     (traefik,) = case("traefik-json").workloads

@@ -48,8 +48,8 @@ class Timeline:
     def close(self) -> None:
         """Hand the rest over, and name a request that makes a false peak."""
         length_s, held = self._length_s, r.joined(self._held)
-        if length_s < self._records.window_s:
-            # A short log's rates are over its own length, so each line counts when it was written.
+        if length_s < self._records.window_s and (held["start_s"] < self._since_s - 1).any():
+            # Old requests must not stretch a short log, so each line counts when it was written.
             held["start_s"] += held["length_s"]
             held["bytes"] *= (length_s / held["length_s"]).clip(max=1)
             held["length_s"] = 0
