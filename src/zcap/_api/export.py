@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from zcap._catalog import catalog
 from zcap._catalog.machines import DEFAULT_MACHINE, ratings
-from zcap._catalog.measurement import HOST_KEYS, SERIES_FIELDS, Measurement, trusted
+from zcap._catalog.measurement import HOST_KEYS, SERIES_FIELDS, Measurement, doubts, usable
 from zcap._catalog.published import citation
 from zcap._catalog.select import preferred_first
 from zcap._errors import InputError, suggest
@@ -19,7 +19,7 @@ from zcap._models.cost import (
     scaled,
     worst_error,
 )
-from zcap._models.prediction import doubts, stand_in_warning, standing
+from zcap._models.prediction import stand_in_warning, standing
 from zcap._models.scaling import scaling_of
 from zcap._results.unit_costs import capacity_rows, unit_rows
 from zcap._workloads.mq_figures import RECORD_BYTES
@@ -118,16 +118,13 @@ def _own_rows(profile: Any, encoding: str | None) -> tuple[tuple[Measurement, ..
     from zcap._api.profiles import load_profile
 
     rows = load_profile(profile, encoding)
-    usable = tuple(row for row in trusted(rows) if "emulated" not in row.flags)
     why = "flagged emulated or swamped, and say nothing of the hardware"
-    if not usable:
+    if not (kept := usable(rows)):
         raise InputError(
             f"All rows of the profile are {why}; measure again on IBM Z, or leave it out."
         )
-    left_out = len(rows) - len(usable)
-    return usable, [f"Left out {left_out:,} of the profile's rows: they are {why}."] * bool(
-        left_out
-    )
+    left_out = len(rows) - len(kept)
+    return kept, [f"Left out {left_out:,} of the profile's rows: they are {why}."] * bool(left_out)
 
 
 def _record(model: Model, preference: int, from_profile: bool) -> dict[str, Any]:

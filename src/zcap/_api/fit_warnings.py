@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from zcap._api.doubts import Fitted, doubts_of_fits, doubts_of_runs
-from zcap._catalog.measurement import Measurement, trusted
+from zcap._catalog.measurement import Measurement, doubts, trusted
 from zcap._errors import InputError, Remark, suggest
 from zcap._messages import warning
 from zcap._models.cost import measured_lengths
@@ -15,10 +15,9 @@ _PLATFORMS = ("zos", "linux")
 
 def fit_warnings(rows: Sequence[Measurement], fits: Sequence[Fitted]) -> list[Remark]:
     """Return the warnings, the ones that cost most to ignore first."""
-    stored = dict.fromkeys(row.extra["doubt"] for row in rows if row.extra.get("doubt"))
     return [
         *(doubt.remark for doubt in doubts_of_runs(rows)),
-        *(warning("profile_doubt", doubt=doubt) for doubt in stored),
+        *(warning("profile_doubt", doubt=doubt) for doubt in doubts(rows)),
         *_of_flags(rows, fits),
         *_of_names(rows),
         *(doubt.remark for doubt in doubts_of_fits(fits)),

@@ -69,6 +69,16 @@ def trusted(rows: Iterable[Measurement]) -> tuple[Measurement, ...]:
     return tuple(row for row in rows if not row.flags & DOUBTFUL_FLAGS)
 
 
+def usable(rows: Iterable[Measurement]) -> tuple[Measurement, ...]:
+    """Return the trusted rows that were measured on real hardware."""
+    return tuple(row for row in trusted(rows) if "emulated" not in row.flags)
+
+
+def doubts(rows: Iterable[Measurement]) -> list[str]:
+    """Return what `zcap fit` doubted about a user's rows."""
+    return list(dict.fromkeys(row.extra["doubt"] for row in rows if row.extra.get("doubt")))
+
+
 def is_collected(row: Measurement) -> bool:
     """Tell whether `collect tls` made a row, and so checked the options that it states."""
     return "tcp_us" in row.extra

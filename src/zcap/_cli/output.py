@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from zcap._cli.command_line import quoted_words
 from zcap._cli.progress import progress
 from zcap._cli.streams import PlainText, printing
 from zcap._cli.streams import note as note
@@ -144,6 +143,7 @@ def _plotter(result: Result, plot: Path) -> Writer:
 
 
 def _write_page(result: Result, path: Path) -> None:
+    from zcap._cli.command_line import quoted_words
     from zcap._reports.page.blocks import plain_page
     from zcap._reports.page.render import write_page
 

@@ -8,7 +8,7 @@ from zcap._catalog import catalog
 from zcap._catalog.figures import assumed_range
 from zcap._catalog.linux import linux_series
 from zcap._catalog.machines import DEFAULT_MACHINE, Ratings, identify, ratings
-from zcap._catalog.measurement import Measurement, Series, trusted
+from zcap._catalog.measurement import Measurement, Series, doubts, usable
 from zcap._catalog.published import citation, decipher_changes, scaling_on_4_cps
 from zcap._catalog.select import (
     Filters,
@@ -128,7 +128,7 @@ def choose(operation: str, filters: Filters, profile: Sequence[Measurement] | No
         own = [
             row for row in matching(profile or (), {"operation": name, **wanted}) if host_of(row)
         ]
-    real = _usable(own)
+    real = usable(own)
     if own and all("emulated" in row.flags for row in own):
         raise InputError(
             f"The profile's {name} rows were measured under emulation, which says nothing of real "
@@ -141,7 +141,7 @@ def choose(operation: str, filters: Filters, profile: Sequence[Measurement] | No
             warnings.append(warning("floor", names=[name], rows=floors))
         warnings += [warning("profile_doubt", doubt=doubt) for doubt in doubts(series)]
     else:
-        series, *others = _published(name, wanted, here, _usable(profile or ()))
+        series, *others = _published(name, wanted, here, usable(profile or ()))
         here = here or ratings(str(series[0].machine))
         if profile is not None:
             named = (f"{key} {value}" for key, value in clean_filters(filters).items())
@@ -150,11 +150,6 @@ def choose(operation: str, filters: Filters, profile: Sequence[Measurement] | No
     warnings += stand_in_warning(model)
     notes = tuple(standing(model, here)) if here else ()
     return Choice(name, model, tuple(others), bool(real), tuple(warnings), notes)
-
-
-def doubts(series: Series) -> list[str]:
-    """Return what `zcap fit` doubted about a user's rows."""
-    return list(dict.fromkeys(row.extra["doubt"] for row in series if row.extra.get("doubt")))
 
 
 def _processors(name: object) -> Ratings:
@@ -247,10 +242,6 @@ def predict(choice: Choice, lengths: Sequence[int] | None, decipher: bool) -> Pr
         warnings.append(extrapolation(model))
     notes = (*choice.notes, *_notes(choice, answers, model._decipher))
     return Prediction(choice, decipher, answers, notes, tuple(warnings))
-
-
-def _usable(rows: Sequence[Measurement]) -> list[Measurement]:
-    return [row for row in trusted(rows) if "emulated" not in row.flags]
 
 
 def deciphered(choice: Choice) -> Model:

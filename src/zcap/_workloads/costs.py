@@ -11,11 +11,10 @@ import numpy as np
 from zcap._catalog.catalog import CPACF, Catalog, at_place
 from zcap._catalog.figures import Row, named_rows
 from zcap._catalog.machines import Machine, Ratings, ratings
-from zcap._catalog.measurement import SET_ASIDE, Measurement, Series
+from zcap._catalog.measurement import SET_ASIDE, Measurement, Series, doubts
 from zcap._models.cost import as_flagged, estimate_us, fitted, measured_lengths
 from zcap._models.derivation import Derivation, Source
 from zcap._models.estimate import ASSUMED, MEASURED, SCALED, US_PER_S, Estimate, Numbers, digits
-from zcap._models.prediction import doubts
 from zcap._models.scaling import (
     by_lspr,
     card_generation,
@@ -261,8 +260,7 @@ class Costs:
 
     def _say_what_is_set_aside(self, operation: str, place: str) -> None:
         own = at_place(self.catalog.in_profile(operation), place)
-        rows = tuple(row for series in own for row in series if SET_ASIDE in row.flags)
-        for doubt in doubts(rows):
+        for doubt in doubts(row for series in own for row in series if SET_ASIDE in row.flags):
             self.derivation.warn("profile_doubt", doubt=doubt)
 
     def _title(self, row: Measurement) -> str:

@@ -1,6 +1,5 @@
 """z/OS data set encryption: AES-XTS with a protected key, on the CP."""
 
-from statistics import fmean
 from typing import Annotated, Self
 
 from zcap._catalog.machines import ratings
@@ -105,7 +104,7 @@ def _megabyte(costs: Costs) -> UnitCost:
     # With small messages the log, not the archive, set the pace.
     added_us = [float(row["value"]) for row in rows if not row["conditions"].startswith("small")]
     source = Source(rows[0]["source"], f"page {rows[0]['section'][1:]}", rows[0]["measured"])
-    copy_us = Estimate.of(fmean(added_us)) / _COPIES
+    copy_us = Estimate.of(sum(added_us) / len(added_us)) / _COPIES
     label = f"{_MEASURED_ON} CP time for each MB (for each MB logged / {_COPIES} archives)"
     copy_us = costs.step(label, copy_us.covering(max(added_us)).at_best(SCALED), source)
 

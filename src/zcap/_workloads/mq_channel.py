@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from statistics import fmean
 from typing import Annotated, Any, Self
 
 import numpy as np
 
-from zcap._errors import InputError, Message
+from zcap._errors import Message
 from zcap._models.estimate import ASSUMED, MEASURED, SCALED, Estimate, Numbers, total
 from zcap._units import format_bytes, parse_count
 from zcap._workloads import mq_figures
@@ -18,7 +17,7 @@ from zcap._workloads.handshake import Handshake
 from zcap._workloads.handshake_keys import KeyRouting
 from zcap._workloads.mq_ams import MessageSize
 from zcap._workloads.mq_figures import HEADER_BYTES, records_in, value_us
-from zcap._workloads.options import Option, refuse, size
+from zcap._workloads.options import Bounded, Option, refuse, size
 from zcap._workloads.records import cpacf_byte_us, mq_record_costs_us
 from zcap._workloads.routing import Routing
 from zcap._workloads.tls_options import SpeaksTls, suite
@@ -28,12 +27,7 @@ _LEAST_RESET_BYTES = 32768  # MQ raises a smaller SSLRKEYC to this
 _MOST_RESET_BYTES = 999_999_999
 _DAY_S = 86400
 _NOTABLE_SHARE = 0.1  # of the CP time, from which key resets get a warning
-
-
-def _parse_ends(value: Any) -> int:
-    if (ends := parse_count(value)) not in (1, 2):
-        raise InputError(f"{str(value)!r} is out of range; a channel has 1 or 2 ends here.")
-    return ends
+_ENDS = Bounded(parse_count, 1, 2, "1 or 2 ends")
 
 
 class MqChannel(SpeaksTls):
@@ -53,7 +47,7 @@ class MqChannel(SpeaksTls):
         ),
     ] = 0
     ends: Annotated[
-        int, Option(_parse_ends, "A channel's ends on this machine: 1 (the default) or 2.", "N")
+        int, Option(_ENDS, "A channel's ends on this machine: 1 (the default) or 2.", "N")
     ] = 1
     restarting: bool = False  # not an option: a storm sets it
 
@@ -186,7 +180,7 @@ class MqChannel(SpeaksTls):
         wanted = {**self.suite, "key_type": self.key_type}
         same_exchange = mq_figures.most_alike(rows, wanted, *alike[:2])
         rows = mq_figures.most_alike(same_exchange, wanted, *alike[2:])
-        both_us = Estimate.of(fmean(map(value_us, rows))).covering(*map(value_us, same_exchange))
+        both_us = Estimate.of(mq_figures.mean_us(rows)).covering(*map(value_us, same_exchange))
         both_us = costs.from_machine(both_us.uncertain("laboratory", SCALED), generation)
         source = mq_figures.cite_page(rows[0])
         time_us = costs.step(f"CP time of a {name}, at both ends", both_us, source)

@@ -6,7 +6,6 @@ A transaction is a request and a reply between two queue managers, and its cost 
 import math
 from collections.abc import Sequence
 from functools import cache
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +40,10 @@ def channel_rows(metric: str) -> list[Row]:
 
 def value_us(row: Row) -> float:
     return float(row["value"]) * _US_IN[row["unit"]]
+
+
+def mean_us(rows: Sequence[Row]) -> float:
+    return math.fsum(map(value_us, rows)) / len(rows)
 
 
 def cite_page(row: Row) -> Source:
@@ -80,12 +83,9 @@ def _resets_us(row: Row) -> float:
     """Return the key negotiations' part of a transaction, which count both messages' bytes."""
     if not (reset_bytes := int(row["sslrkeyc_bytes"])):
         return 0
-    each_us = fmean(
-        value_us(other)
-        for other in channel_rows("cpu_per_key_negotiation")
-        if (other["machine"], other["cipher"]) == (row["machine"], row["cipher"])
-    )
-    return 2 * (int(row["message_bytes"]) + HEADER_BYTES) / reset_bytes * each_us
+    resets = channel_rows("cpu_per_key_negotiation")
+    same = [r for r in resets if (r["machine"], r["cipher"]) == (row["machine"], row["cipher"])]
+    return 2 * (int(row["message_bytes"]) + HEADER_BYTES) / reset_bytes * mean_us(same)
 
 
 @cache

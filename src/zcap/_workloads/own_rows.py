@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from zcap._catalog.measurement import Measurement, is_collected
+from zcap._catalog.measurement import Measurement, doubts, is_collected
 from zcap._errors import InputError
 from zcap._models.derivation import Derivation
 from zcap._models.estimate import SCALED, Estimate
-from zcap._models.prediction import doubts
 from zcap._units import parse_number
 
 
@@ -24,7 +23,7 @@ def servers(row: Measurement) -> int:
 
 def as_measured(time_us: Estimate, rows: Sequence[Measurement], derivation: Derivation) -> Estimate:
     """Widen a time by the spread of its rows' repeats, and warn of whatever else weakens them."""
-    for doubt in doubts(tuple(rows)):
+    for doubt in doubts(rows):
         derivation.warn("profile_doubt", doubt=doubt)
     if floors := [row for row in rows if "floor" in row.flags]:
         derivation.warn("floor.cp_time", row=floors[0], rows=floors)
