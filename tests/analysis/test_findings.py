@@ -21,7 +21,9 @@ from made_up_rmf import example, many_clients, report
 from pytest import approx
 
 from zcap import InputError
+from zcap._analysis.advice import listed
 from zcap._api.analysis import load_baseline
+from zcap._errors import Remark
 
 QUARTER = timedelta(minutes=15)
 # "IBM z15 Performance of Cryptographic Operations", section 3.3.10, with 8 jobs.
@@ -223,3 +225,9 @@ def test_a_card_missing_from_an_interval_is_pointed_out():
 
 def test_the_example_is_what_its_script_writes():
     assert EXAMPLE.read_text(encoding="utf-8") == example()
+
+
+def test_only_the_first_ten_damaged_parts_are_listed():
+    warnings = [Remark("emulated", "other"), *(Remark("damaged", f"{n}") for n in range(12))]
+    assert listed(warnings, "more") == [*"0123456789", "more", "other"]
+    assert listed(warnings[:11], "more") == [*"0123456789", "other"]

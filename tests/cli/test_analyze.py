@@ -20,7 +20,6 @@ from zcap._catalog import activity
 from zcap._cli import progress
 from zcap._readers import framing, source
 from zcap._readers.activity import read_activity
-from zcap._reports import analysis_rows
 
 ROW_KEYS = "system cpc start card type scope rate exec_ms summary_pct sum_pct me_pct crt_pct"
 
@@ -37,8 +36,7 @@ def test_the_table_fits_a_terminal_and_ends_with_advice(cli):
 
 
 def test_every_shape_has_the_same_rows(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(analysis_rows, "BATCH_ROWS", 100)
-    monkeypatch.setattr(rows, "BATCH_ROWS", 70)
+    monkeypatch.setattr(rows, "_BATCH_ROWS", 70)
     result = zcap.analyze(EXAMPLE)
     document = cli("analyze", EXAMPLE, "--format", "json", "--output", tmp_path / "a.json").json
     assert document == result.to_dict() == json.loads((tmp_path / "a.json").read_bytes())

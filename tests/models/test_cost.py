@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import zcap
 from zcap._catalog.measurement import Measurement
-from zcap._models.accuracy import catalog_accuracy
-from zcap._models.cost import ExtrapolationWarning, fit_series
+from zcap._models.cost import ExtrapolationWarning, fit_series, worst_error
+from zcap._validation.operations import table_models
 
 SIX = [64, 256, 1024, 4096, 65536, 1048576]
 
@@ -21,25 +21,20 @@ def made_up(lengths, times_us, **context):
     return fit_series([Measurement("made-up", n, 1e6 / float(t), **context) for n, t in pairs])
 
 
-@pytest.fixture(scope="module")
-def accuracy():
-    return catalog_accuracy()
-
-
-def test_each_published_series_is_within_10_percent_and_the_median_within_2_5(accuracy):
+def test_each_published_series_is_within_10_percent_and_the_median_within_2_5():
     worst = [
-        max(abs(item.model.ops_per_sec(row.bytes) / row.ops_per_sec - 1) for row in item.model.rows)
-        for item in accuracy
+        max(abs(model.ops_per_sec(row.bytes) / row.ops_per_sec - 1) for row in model.rows)
+        for model in table_models()
     ]
     assert len(worst) == 76
     assert max(worst) < 0.10
     assert statistics.median(worst) < 0.025
-    assert [item.worst_error for item in accuracy] == pytest.approx(worst)
+    assert list(map(worst_error, table_models())) == pytest.approx(worst)
 
 
-def test_the_documented_spreadsheet_formula_gives_the_model(accuracy):
+def test_the_documented_spreadsheet_formula_gives_the_model():
     names = ("setup_us", "ns_per_byte", "knee_bytes", "extra_ns_per_byte", "chunk_us")
-    for model in [item.model for item in accuracy[::5]]:
+    for model in table_models()[::5]:
         figures = model.to_dict()
         assert sum(figures[name] is not None for name in names) <= 4
         setup, slope, knee, extra, chunk = (figures[name] or 0 for name in names)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from zcap._reports.workbook import write_plan
+from zcap._reports.workbook.plan import write_plan
 
 CARDS = {"accelerator": "accelerators", "coprocessor": "coprocessors", "ep11": "ep11_cards"}
 

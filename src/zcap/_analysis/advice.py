@@ -14,6 +14,7 @@ from zcap._catalog.activity import LibicaCalls, SourceFile
 from zcap._errors import Remark, either
 from zcap._messages import warning
 from zcap._operations import CARD_MODES
+from zcap._words import NOUNS
 
 BUSY_PCT = 70
 UNEVEN_PCT = 50  # the least used card does under half as much as the most used
@@ -21,14 +22,14 @@ _UNEVEN_FROM_PCT, _UNEVEN_FROM_RATE = 10, 100  # below these, an imbalance does 
 _DRIVER_PCT = 50
 _LONG_INTERVAL_S = 3700  # RMF's own are an hour at most, and only duration reports have longer
 _DAY_S = 86_400
+_LISTED_DAMAGE = 10
 _WHERE_TO_LOOK = "zcryptstats or a crypto report of the Postprocessor gives it."
 Needs = Mapping[str, tuple[int, int]]  # by mode, the cards required, and that with spares
-_NOUNS = {"accelerator": "accelerator", "coprocessor": "coprocessor", "ep11": "EP11 coprocessor"}
 
 
 def noun(mode: str | None) -> str:
     """Name a card of a mode."""
-    return _NOUNS.get(mode or "", "card")
+    return NOUNS.get(mode or "", "card")
 
 
 def readable_time(start: str | None) -> str | None:
@@ -240,6 +241,16 @@ def damage_warnings(file: SourceFile) -> Iterator[Remark]:
     yield from (warning("damaged", problem=problem) for problem in file.damage)
     if file.unlisted_damage:
         yield warning("damaged.more", file=file.name, count=file.unlisted_damage)
+
+
+def listed(
+    warnings: Sequence[Remark], more: str = "More parts are damaged; --format json lists them."
+) -> list[str]:
+    """Return the warnings' messages, with `more` in place of all but the first damaged parts."""
+    damage = [each.message for each in warnings if each.code == "damaged"]
+    if len(damage) > _LISTED_DAMAGE:
+        damage[_LISTED_DAMAGE:] = [more]
+    return [*damage, *(each.message for each in warnings if each.code != "damaged")]
 
 
 def file_warnings(files: Sequence[SourceFile]) -> Iterator[Remark]:

@@ -1,14 +1,14 @@
 """One machine's records as a baseline, with what they leave open."""
 
 from zcap._analysis import share
-from zcap._analysis.advice import noun
+from zcap._analysis.advice import listed, noun
 from zcap._analysis.baseline import mode_baseline
 from zcap._analysis.findings import Findings
 from zcap._errors import InputError, Message, either
 from zcap._inputs.baseline import Baseline
 from zcap._models.scaling import card_generation
 
-_LISTED_DAMAGE = 10
+_MORE_DAMAGE = "More of the baseline is damaged; `zcap analyze` lists it."
 _HOW_READ = {
     share.NEWER_CARD: "Today's {noun} load is scaled from the published rates of a {measured}.",
     share.OLDER_CARD: (
@@ -41,9 +41,6 @@ def to_baseline(findings: Findings) -> Baseline:
             else "holds no card's figures; give the whole crypto report, zcryptstats or lszcrypt"
         )
         raise InputError(f"The baseline {source} {lack}.")
-    damage = [each.message for each in findings.warnings if each.code == "damaged"]
-    if len(damage) > _LISTED_DAMAGE:
-        damage[_LISTED_DAMAGE:] = ["More of the baseline is damaged; `zcap analyze` lists it."]
     types = (card.use.type for group in groups.values() for card in group.installed)
     return Baseline(
         {mode: mode_baseline(group, source) for mode, group in groups.items()},
@@ -54,5 +51,5 @@ def to_baseline(findings: Findings) -> Baseline:
             for mode, group in groups.items()
             if group.use.load and group.method in _HOW_READ
         ),
-        (*damage, *(each.message for each in findings.warnings if each.code != "damaged")),
+        tuple(listed(findings.warnings, _MORE_DAMAGE)),
     )

@@ -1,5 +1,6 @@
 """The readers' rows, each counted once, with the sums that RMF does not print."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -27,7 +28,7 @@ _FILLED_IN = (
     "function_pct",
 )
 _NIGHT_S = 5 * 3600  # clocks go back between midnight and this time
-BATCH_ROWS = 20_000
+_BATCH_ROWS = 20_000  # a year of rows at once would take gigabytes
 COLUMNS = (
     *("system", "cpc", "start", "card", "type", "scope", "rate", "exec_ms"),
     *("summary_pct", "sum_pct", "me_pct", "crt_pct"),
@@ -86,15 +87,34 @@ class Rows:
         )
         return dict(zip(COLUMNS, values, strict=True))
 
-    def records(self, first: int = 0, end: int | None = None) -> Iterator[tuple[Any, ...]]:
-        """Yield rows as plain values in the order of COLUMNS, with None for what is unknown."""
-        end = len(self.table) if end is None else end
-        for at in range(first, end, BATCH_ROWS):
-            columns = self.columns(slice(at, min(at + BATCH_ROWS, end)))
-            yield from zip(*map(plain_values, columns, columns.values()), strict=True)
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        """Yield plain values in the order of COLUMNS, with None for what is unknown."""
+        for at in range(0, len(self), _BATCH_ROWS):
+            columns = self.columns(slice(at, at + _BATCH_ROWS))
+            yield from zip(*map(_plain_values, columns, columns.values()), strict=True)
+
+    def json_text(self) -> Iterator[str]:
+        """Yield the inside of a JSON array of the rows, in pieces, with a row on each line."""
+        for at in range(0, len(self), _BATCH_ROWS):
+            cells = []
+            for name, column in self.columns(slice(at, at + _BATCH_ROWS)).items():
+                opening = ",\n    {" if name == COLUMNS[0] else ", "
+                template = f'{opening}"{name}": %s{"}" if name == COLUMNS[-1] else ""}'
+                # Values recur, so each is encoded once.
+                if column.dtype == object:
+                    texts = {value: template % json.dumps(value) for value in set(column)}
+                    cells.append(np.array(list(map(texts.__getitem__, column)), dtype=object))
+                else:
+                    distinct, places = np.unique(column, return_inverse=True)
+                    figures = ["null" if v is None else v for v in _plain_values(name, distinct)]
+                    cells.append(np.array([template % v for v in figures], dtype=object)[places])
+            yield "".join(np.column_stack(cells).ravel().tolist())[0 if at else 1 :]
 
 
-def plain_values(name: str, column: Any) -> list[Any]:
+def _plain_values(name: str, column: Any) -> list[Any]:
     """Turn a column of `Rows.columns` into Python's values, with None for what is unknown."""
     if column.dtype == float:
         kept = np.nan_to_num(column).astype(int) if name == "domain" else column

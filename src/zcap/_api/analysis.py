@@ -40,7 +40,7 @@ class Analysis(Displayed):
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `zcap analyze --format json` prints."""
-        rows = [dict(zip(COLUMNS, row, strict=True)) for row in self._findings.rows.records()]
+        rows = [dict(zip(COLUMNS, row, strict=True)) for row in self._findings.rows]
         return {**summary(self._findings), "rows": rows}
 
     def to_frame(self) -> "pd.DataFrame":

@@ -16,6 +16,7 @@ from zcap._models.cost import (
     fitted,
     held_out_errors,
     measured_lengths,
+    parameters_of,
     scaled,
     worst_error,
 )
@@ -135,12 +136,9 @@ def _record(model: Model, preference: int, from_profile: bool) -> dict[str, Any]
         "preference": preference,
         **{name: getattr(first, name) for name in SERIES_FIELDS[1:]},
         "form": curve.form if len(lengths) > 1 else "constant",
+        **parameters_of(model),
         # A constant model's whole time stands here, so that one formula serves every form.
         "setup_us": curve.setup_us,
-        "ns_per_byte": model.ns_per_byte,
-        "knee_bytes": curve.knee_bytes,
-        "extra_ns_per_byte": curve.extra_ns_per_byte if curve.form == "second-slope" else None,
-        "chunk_us": curve.chunk_us if curve.form == "chunks" else None,
         "min_bytes": min(lengths, default=None),
         "max_bytes": max(lengths, default=None),
         "measured_bytes": "; ".join(map(str, lengths)) or None,

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from zcap._api.context import python_spelling
 from zcap._api.fit_warnings import fit_warnings
 from zcap._api.profiles import read_file, require_rows
 from zcap._catalog.measurement import HOST_KEYS, Measurement, group_series, trusted
 from zcap._catalog.reading import Reading, joined
 from zcap._display import Displayed
-from zcap._errors import InputError, Remark
+from zcap._errors import InputError, Message, Remark
 from zcap._files import replacing
 from zcap._models.comparison import Comparison, compare
 from zcap._models.cost import Model, fit_series, with_warnings
@@ -127,19 +128,18 @@ def fit(
     `device`, `machine` and `cards` fill in what the data leaves empty. Of several devices, each
     row takes the first that can do its operation. `encoding` names that of the text files.
     """
-    return fit_data(data, device, machine, cards, option_prefix="", encoding=encoding)
+    with python_spelling():
+        return fit_data(data, device, machine, cards, encoding)
 
 
-def fit_data(
-    data: Any, device: Any, machine: Any, cards: Any, option_prefix: str, encoding: str | None
-) -> Fit:
-    """Do what `fit` does, naming options in errors with a prefix."""
+def fit_data(data: Any, device: Any, machine: Any, cards: Any, encoding: str | None) -> Fit:
+    """Do what `fit` does, with errors that name options as flags."""
 
     def option(name: str, parse: Callable[[object], T], value: object) -> T:
         try:
             return parse(value)
         except InputError as error:
-            raise InputError(f"{option_prefix}{name}: {error}") from None
+            raise InputError(Message(f"${name}: {{}}", str(error))) from None
 
     listed = device if isinstance(device, list | tuple) else [] if device is None else [device]
     devices = [option("device", parse_device, name) for v in listed for name in str(v).split(",")]

@@ -17,6 +17,7 @@ from zcap._cli.output import (
     plot_option,
 )
 from zcap._cli.progress import progress
+from zcap._reports.document import Table
 
 if TYPE_CHECKING:
     from zcap._analysis.findings import Findings
@@ -60,9 +61,9 @@ def command(
       zcryptstats --output JSON --count 60 | zcap analyze -
       zcap plan --workload tls --rate 15000 --baseline examples/rmf-report.txt
     """
+    from zcap._analysis.rows import COLUMNS
     from zcap._api.analysis import read_findings
     from zcap._reports.analysis import analysis_document
-    from zcap._reports.analysis_rows import rows_table
 
     with progress("Reading", files) as advance:
         findings = read_findings(files, cpc, encoding, advance)
@@ -74,7 +75,7 @@ def command(
 
     result = Result(
         document=lambda: analysis_document(findings),
-        table=lambda: rows_table(findings.rows),
+        table=lambda: Table(COLUMNS, findings.rows),
         json_text=lambda: _json_text(findings),
         charts=lambda: chart_sets().of_analysis(findings),
         page=page,
@@ -86,9 +87,8 @@ def command(
 def _json_text(findings: "Findings") -> Iterator[str]:
     """Yield some rows at a time: a year's rows as one string would take gigabytes."""
     from zcap._api.analysis import summary
-    from zcap._reports.analysis_rows import json_rows
 
     yield json.dumps(summary(findings), indent=2, allow_nan=False).removesuffix("\n}")
     yield ',\n  "rows": ['
-    yield from json_rows(findings.rows)
+    yield from findings.rows.json_text()
     yield "\n  ]\n}\n"

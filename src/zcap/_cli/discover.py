@@ -77,15 +77,11 @@ def command(
         data=found.to_dict,
         table=table,
         writers={".toml": found.save},  # only so that an unknown extension's error lists it
+        notes=[warning.message for warning in site.warnings],
     )
-    chosen = (format_name or "").lower()
     if site_file:
         if was_read(site_file):
             raise InputError(f"--output {site_file} is also an input file; choose another name.")
         found.save(site_file, force)
         note(f"Wrote {site_file}")
     emit(result, format_name, None if site_file else output)
-    if chosen == "csv" or (not chosen and output and output.suffix.lower() in (".csv", ".xlsx")):
-        # Rows alone have no place for what was left out of them.
-        for warning in site.warnings:
-            note(f"zcap: {warning.message}")

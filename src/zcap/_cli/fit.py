@@ -74,9 +74,7 @@ def command(
 
     if not files:
         raise InputError("Name a file of measurements, as in `zcap fit measurements.csv`.")
-    fit = fit_data(
-        list(files), list(device) or None, machine, cards, option_prefix="--", encoding=encoding
-    )
+    fit = fit_data(list(files), list(device) or None, machine, cards, encoding)
     result = Result(
         document=lambda: fit_document(fit),
         data=fit.to_dict,

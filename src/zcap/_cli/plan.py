@@ -112,7 +112,7 @@ def _page(plan: Plan, details: bool, explain: bool) -> "Page":
 
 
 def _write_workbook(plan: Plan, path: Path) -> None:
-    from zcap._reports.workbook import write_plan
+    from zcap._reports.workbook.plan import write_plan
 
     write_plan(plan, path)
 

@@ -14,7 +14,6 @@ from zcap._cli.output import (
     encoding_option,
     file_option,
     format_option,
-    note,
     output_option,
     plot_option,
 )
@@ -78,11 +77,9 @@ def command(
         data=prediction.to_dict,
         table=lambda: Table.from_records(prediction.records()),
         charts=lambda: chart_sets().of_prediction(prediction),
+        notes=[warning.message for warning in prediction.warnings],
     )
     emit(result, format_name, output, plot)
-    if (format_name or "").lower() == "csv" or (output and not format_name):
-        for warning in prediction.warnings:
-            note(warning.message)
 
 
 def _parse_lengths(values: Sequence[str]) -> list[int]:

@@ -177,13 +177,7 @@ class Model(Displayed):
         for name, factor in self._factors().items():
             if ends := intervals.get(name):
                 intervals[name] = [end and end * factor for end in ends]
-        parameters = {
-            "setup_us": self.setup_us,
-            "ns_per_byte": self.ns_per_byte,
-            "knee_bytes": curve.knee_bytes,
-            "extra_ns_per_byte": curve.extra_ns_per_byte if curve.form == "second-slope" else None,
-            "chunk_us": curve.chunk_us if curve.form == "chunks" else None,
-        }
+        parameters = parameters_of(self)
         return {
             **{name: getattr(first, name) for name in SERIES_FIELDS},
             "source": first.source,
@@ -328,6 +322,18 @@ def as_flagged(time_us: Estimate, row: Measurement) -> Estimate:
 def basis_of(model: Model) -> str:
     """Return the basis of a model's answer at a length that its rows have."""
     return BASES[int(estimate_us(model, model.rows[0].bytes).rank)]
+
+
+def parameters_of(model: Model) -> dict[str, float | None]:
+    """Return the terms of the formula, with None for those that its form does not have."""
+    curve = model._curve
+    return {
+        "setup_us": model.setup_us,
+        "ns_per_byte": model.ns_per_byte,
+        "knee_bytes": curve.knee_bytes,
+        "extra_ns_per_byte": curve.extra_ns_per_byte if curve.form == "second-slope" else None,
+        "chunk_us": curve.chunk_us if curve.form == "chunks" else None,
+    }
 
 
 def long_data_ns_per_byte(model: Model) -> float:

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from zcap._analysis.advice import lpar_name, noun, readable_time, software_pct
+from zcap._analysis.advice import listed, lpar_name, noun, readable_time, software_pct
 from zcap._analysis.cards import Card
 from zcap._analysis.findings import Findings
 from zcap._analysis.result import CardUse, ModeUse
 from zcap._analysis.share import measured_accelerator
 from zcap._errors import either
 from zcap._reports.document import Block, Bullets, Document, Heading, Table, number
+from zcap._words import counted
 
-_LISTED_DAMAGE = 10
 _LISTED_LPARS = 3
 
 
@@ -31,12 +31,8 @@ def analysis_document(findings: Findings) -> Document:
         Heading("How to read this"),
         Bullets([f"The figures come from {either(kinds, 'and')}.", *_legend(findings.cards)]),
     ]
-    damage = [notice.message for notice in findings.warnings if notice.code == "damaged"]
-    if len(damage) > _LISTED_DAMAGE:
-        damage[_LISTED_DAMAGE:] = ["More parts are damaged; --format json lists them."]
-    others = [notice.message for notice in findings.warnings if notice.code != "damaged"]
-    if damage or others:
-        blocks += [Heading("Warnings"), Bullets(damage + others)]
+    if findings.warnings:
+        blocks += [Heading("Warnings"), Bullets(listed(findings.warnings))]
     return [*blocks, Heading("Advice"), Bullets([notice.message for notice in findings.advice])]
 
 
@@ -45,15 +41,10 @@ def _pct(value: float | None) -> str:
 
 
 def _share(use: CardUse) -> str:
+    if use.share_pct is None and use.idle:
+        return "<1"
     if use.share_pct is None:
-        timed = use.peak_pct is not None and use.share_high_pct is not None
-        return (
-            f"<{math.ceil(use.share_high_pct or 0)}"
-            if timed and not use.idle
-            else "<1"
-            if use.idle
-            else "-"
-        )
+        return "-" if use.share_high_pct is None else f"<{math.ceil(use.share_high_pct)}"
     low, high = f"{use.share_pct:.0f}", f"{use.share_high_pct or 0:.0f}"
     return low if low == high else f"{low}-{high}"
 
@@ -64,7 +55,7 @@ def _machine_blocks(cards: list[Card], modes: list[ModeUse]) -> Iterator[Block]:
     leads = np.concatenate([card.leads for card in cards])
     leads = leads[np.unique(rows.slot[leads], return_index=True)[1]]
     dated = leads[rows.table.start_s[leads] >= 0]
-    period = f"{len(leads):,} interval{'s' if len(leads) > 1 else ''}"
+    period = counted(len(leads), "interval")
     if len(dated):
         first, last = (readable_time(rows.start(row)) for row in dated[[0, -1]])
         period += f" from {first}" + (f" to {last}" if last != first else "")
@@ -83,7 +74,7 @@ def _machine_blocks(cards: list[Card], modes: list[ModeUse]) -> Iterator[Block]:
                 for use in timed
             ],
         )
-    if counted := [use for use in uses if use.peak_pct is None and use.peak_rate is not None]:
+    if rated := [use for use in uses if use.peak_pct is None and use.peak_rate is not None]:
         yield Table(
             ["Card", "Type", "Mean/s", "P95/s", "Peak/s", "Most waiting", "Peak at"],
             [
@@ -91,13 +82,13 @@ def _machine_blocks(cards: list[Card], modes: list[ModeUse]) -> Iterator[Block]:
                     *(use.card, use.type, use.mean_rate, use.p95_rate, use.peak_rate),
                     *(use.peak_backlog, readable_time(use.peak_start)),
                 ]
-                for use in counted
+                for use in rated
             ],
         )
-    if listed := [use for use in uses if use.peak_pct is None and use.peak_rate is None]:
+    if unmeasured := [use for use in uses if use.peak_pct is None and use.peak_rate is None]:
         yield Table(
             ["Card", "Type", "Mode", "Load"],
-            [[use.card, use.type, use.mode and noun(use.mode), "unknown"] for use in listed],
+            [[use.card, use.type, use.mode and noun(use.mode), "unknown"] for use in unmeasured],
         )
     yield from _function_blocks(uses)
     if drivers := [[use.card, use.peak_rate, _lpars(use)] for use in uses if _lpars(use)]:
@@ -139,9 +130,9 @@ def _lpars(use: CardUse) -> str:
     known = [lpar for lpar in use.lpars if lpar.part_pct is not None]
     if not known or use.scope != "cpc":
         return ""
-    listed = known[:_LISTED_LPARS]
-    parts = [f"{lpar_name(lpar.system, lpar.domain)} {lpar.part_pct:.0f}%" for lpar in listed]
-    rest = 100 - sum(lpar.part_pct or 0 for lpar in listed)
+    first = known[:_LISTED_LPARS]
+    parts = [f"{lpar_name(lpar.system, lpar.domain)} {lpar.part_pct:.0f}%" for lpar in first]
+    rest = 100 - sum(lpar.part_pct or 0 for lpar in first)
     return ", ".join([*parts, f"others {rest:.0f}%"] if rest >= 1 else parts)
 
 

@@ -9,6 +9,7 @@ from zcap._errors import either
 from zcap._reports.document import Block, Bullets, Document, Heading, Paragraph, Table
 from zcap._reports.text import terminal_lines
 from zcap._units import format_bytes
+from zcap._words import counted
 
 _SPELT = {"zos": "z/OS", "linux": "Linux", "cpacf": "CPACF", "icsf": "ICSF", "cca": "CCA"}
 _SHARED = ("section", "machine", "platform", "device", "interface", "key_mode")
@@ -25,21 +26,25 @@ def catalog_document(name: str, records: Sequence[Record]) -> Document:
     return [*blocks, Heading("More"), Paragraph(f"--table lists {others}.")]
 
 
+def context_words(context: Mapping[str, Any]) -> dict[str, str]:
+    """Word each field that says where something was measured, if it is stated."""
+    words = {
+        name: text.upper() if text.startswith("cex") else _SPELT.get(text, text)
+        for name in ("machine", "platform", "device", "interface")
+        if (text := context.get(name))
+    }
+    if key_mode := context.get("key_mode"):
+        words["key_mode"] = f"{key_mode} key"
+    if jobs := context.get("jobs"):
+        words["jobs"] = counted(jobs, "job")
+    if (cards := context.get("cards") or 1) > 1:
+        words["cards"] = counted(cards, "card")
+    return words
+
+
 def context_text(context: Mapping[str, Any]) -> str:
     """Write where something was measured: "z15, z/OS, CEX7C, ICSF, secure key, 8 jobs"."""
-    names = [context.get(name) for name in ("machine", "platform", "device", "interface")]
-    parts = [
-        name.upper() if name.startswith("cex") else _SPELT.get(name, name) for name in names if name
-    ]
-    if context.get("key_mode"):
-        parts.append(f"{context['key_mode']} key")
-    return ", ".join(filter(None, [*parts, _load(context)]))
-
-
-def _load(context: Mapping[str, Any]) -> str:
-    jobs, cards = context.get("jobs"), context.get("cards")
-    parts = [f"{jobs} job{'s' * (jobs != 1)}"] if jobs else []
-    return ", ".join(parts + [f"{cards} cards"] * ((cards or 1) > 1))
+    return ", ".join(dict.fromkeys(context_words(context).values()))  # "other" once
 
 
 def _operations(records: Sequence[Record]) -> list[Block]:
@@ -47,7 +52,7 @@ def _operations(records: Sequence[Record]) -> list[Block]:
     for record in records:
         key = (*(record[name] for name in _SHARED), record["bytes"] is None)
         groups.setdefault(key, []).append(record)
-    count = f"{len(records):,} measured rate{'s' * (len(records) != 1)}"
+    count = counted(len(records), "measured rate")
     blocks: list[Block] = [Paragraph(f"{count}, in operations a second.")]
     for group in groups.values():
         shared = {name: group[0][name] for name in _SHARED}
@@ -63,7 +68,8 @@ def _grid(group: Sequence[Record]) -> Table:
         label = {"operation": record["operation"]}
         if by_length and record["cards"]:
             label["jobs"] = record["jobs"]
-        column = _length(record["bytes"]) if by_length else _load(record) or "jobs not stated"
+        load = context_text({"jobs": record["jobs"], "cards": record["cards"]})
+        column = _length(record["bytes"]) if by_length else load or "jobs not stated"
         rows.setdefault(tuple(label.values()), label)[column] = _exact(record["ops_per_sec"])
     return Table.from_records(rows.values())
 
@@ -86,7 +92,7 @@ def _other_table(name: str, records: Sequence[Record]) -> list[Block]:
         if len(records) > 1 and all(record[column] == value for record in records)
     ]
     columns = [column for column in records[0] if column not in same]
-    blocks: list[Block] = [Heading(f"{name}: {len(records)} row{'s' * (len(records) != 1)}")]
+    blocks: list[Block] = [Heading(f"{name}: {counted(len(records), 'row')}")]
     if shared := _pairs(records[0], same):
         blocks.append(Paragraph(f"In every row: {shared}."))
     table = Table(columns, [[_exact(record[column]) for column in columns] for record in records])

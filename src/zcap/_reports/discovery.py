@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from zcap._analysis.advice import listed
 from zcap._discovery.cards import CRT_RATES
 from zcap._discovery.history import added
 from zcap._discovery.origins import local_time, readable, volume
@@ -10,8 +11,6 @@ from zcap._discovery.result import CARD_KEYS, Machine, Site, Workload, given, re
 from zcap._errors import either
 from zcap._reports.document import Block, Bullets, Document, Heading, Paragraph, Table, number
 from zcap._words import counted
-
-_LISTED_DAMAGE = 10
 
 
 def discovery_document(site: Site, saved_as: str | None = None) -> Document:
@@ -30,11 +29,8 @@ def discovery_document(site: Site, saved_as: str | None = None) -> Document:
         ]
         titles = ["Work", "Why", "Connections", "Traffic"]
         blocks += [Heading("Not sized, over all of the records"), Table(titles, rows)]
-    damage = [warning.message for warning in site.warnings if warning.code == "damaged"]
-    if len(damage) > _LISTED_DAMAGE + 1:
-        damage[_LISTED_DAMAGE:] = ["More parts are damaged; --format json lists them."]
-    if notes := [*(w.message for w in site.warnings if w.code != "damaged"), *damage]:
-        blocks += [Heading("Warnings"), Bullets(notes)]
+    if site.warnings:
+        blocks += [Heading("Warnings"), Bullets(listed(site.warnings))]
     step = "To size this, write a site file with --output site.toml, and run `zcap plan site.toml`."
     if saved_as:
         step = f"Check what is assumed in {saved_as}, and run `zcap plan {saved_as}`."

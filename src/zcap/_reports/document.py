@@ -1,10 +1,11 @@
 """A report as a list of blocks, which each output format renders in its own way."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from itertools import islice
+from typing import Any, Protocol
 
 _TRACE = 0.001
 _FIGURE = re.compile(r"[+<>-]*[\d,]*\.?\d+(%|!| MB)?")
@@ -25,12 +26,19 @@ class Bullets:
     items: Sequence[str]
 
 
+class Rows(Protocol):
+    """A list of rows, or something too large for one that makes them as they are read."""
+
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Sequence[Any]]: ...
+
+
 @dataclass(frozen=True)
 class Table:
     """Cells are text, numbers or None. Numbers stay numbers in CSV and xlsx."""
 
     columns: Sequence[str]
-    rows: Sequence[Sequence[Any]]
+    rows: Rows
 
     @classmethod
     def from_records(cls, records: Iterable[Mapping[str, Any]]) -> "Table":
@@ -38,6 +46,11 @@ class Table:
         listed = list(records)
         columns = list(dict.fromkeys(key for record in listed for key in record))
         return cls(columns, [[record.get(key) for key in columns] for record in listed])
+
+    def without_empty_columns(self) -> "Table":
+        columns = enumerate(zip(*self.rows, strict=True))
+        kept = [n for n, cells in columns if any(cell not in (None, "") for cell in cells)]
+        return Table([self.columns[n] for n in kept], [[row[n] for n in kept] for row in self.rows])
 
 
 Block = Heading | Paragraph | Bullets | Table
@@ -87,6 +100,6 @@ def cell_text(value: Any) -> str:
 
 def is_numeric(table: Table, column: int) -> bool:
     """Tell whether a column holds figures, which read best aligned to the right."""
-    cells = [cell_text(row[column]) for row in table.rows[:200]]
+    cells = [cell_text(row[column]) for row in islice(table.rows, 200)]
     figures = [cell for cell in cells if cell not in ("", "-")]
     return bool(figures) and all(_FIGURE.fullmatch(cell) for cell in figures)

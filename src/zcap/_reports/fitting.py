@@ -7,13 +7,13 @@ from zcap._api.fitting import Fit, FittedSeries, workload_rows
 from zcap._catalog.measurement import HOST_KEYS, Measurement, group_series, is_collected
 from zcap._catalog.published import citation
 from zcap._catalog.reading import LeftOut
+from zcap._catalog.select import context_of
 from zcap._errors import either
 from zcap._models.comparison import Comparison
 from zcap._models.cost import describe, measured_lengths
+from zcap._reports.catalog import context_text, context_words
 from zcap._reports.document import Block, Bullets, Document, Heading, Paragraph, Table, number
 from zcap._units import format_bytes
-
-_WHERE = ("machine", "platform", "device", "interface")
 
 
 def fit_document(result: Fit) -> Document:
@@ -24,7 +24,8 @@ def fit_document(result: Fit) -> Document:
         if len({row.bytes for row in series.rows}) > 1:
             blocks += _curve(series)
         else:
-            single_rates.setdefault(_context(series.rows[0], counts=False), []).append(series)
+            context = _context(replace(series.rows[0], jobs=None, cards=None))
+            single_rates.setdefault(context, []).append(series)
     for context, group in single_rates.items():
         blocks += [Heading(f"Single rates{f': {context}' if context else ''}"), _rates(group)]
     collected = [row for row in workload_rows(result._reading.rows) if is_collected(row)]
@@ -58,34 +59,18 @@ def left_out_lines(rows: Sequence[LeftOut]) -> list[str]:
     ]
 
 
-def _counts(row: Measurement) -> list[str]:
-    counted = {"job": row.jobs, "card": row.cards}
-    return [f"{n} {name}{'s' if n > 1 else ''}" for name, n in counted.items() if n]
-
-
-def _where(row: Measurement) -> list[str]:
-    names = [getattr(row, name) for name in _WHERE]
-    keys = f"{row.key_mode} key" if row.key_mode else None
-    return list(dict.fromkeys(filter(None, [*names, keys])))
-
-
-def _context(row: Measurement, counts: bool) -> str:
+def _context(row: Measurement) -> str:
     host = [
         text if key in ("library", "cipher") else f"{key.replace('_', ' ')} {text}"
         for key in HOST_KEYS
         if (text := row.extra.get(key)) and (key, text) != ("fips", "no")
     ]
-    emulated = ["EMULATED"] if "emulated" in row.flags else []
-    return ", ".join([*emulated, *_where(row), *(_counts(row) if counts else []), *host])
+    emulated = "EMULATED" * ("emulated" in row.flags)
+    return ", ".join(filter(None, [emulated, context_text(context_of(row)), *host]))
 
 
 def _marks(rows: Sequence[Measurement]) -> str:
     return " ".join(sorted({flag for row in rows for flag in row.flags} - {"emulated"}))
-
-
-def _without_empty_columns(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
-    kept = [i for i in range(len(columns)) if any(row[i] not in (None, "") for row in rows)]
-    return Table([columns[i] for i in kept], [[row[i] for i in kept] for row in rows])
 
 
 def _beside(comparison: Comparison | None, row: Measurement) -> tuple[float | None, float | None]:
@@ -110,7 +95,7 @@ def _points(series: FittedSeries) -> Iterator[tuple[Measurement, int, bool]]:
 
 def _curve(series: FittedSeries) -> Iterator[Block]:
     model, comparison = series.model, series.comparison
-    context = _context(series.rows[0], counts=True)
+    context = _context(series.rows[0])
     yield Heading(f"{model.operation}{f': {context}' if context else ''}")
     yield Paragraph(f"Time = {describe(model)}")
     if certainty := _certainty(series):
@@ -125,7 +110,7 @@ def _curve(series: FittedSeries) -> Iterator[Block]:
         length = format_bytes(row.bytes or 0)
         rows.append([length, row.ops_per_sec, fitted, miss, published, fitted and ratio, note])
     columns = ["Bytes", "Measured", "Fitted", "Miss", "Published", "Ratio", "Note"]
-    yield _without_empty_columns(columns, rows)
+    yield Table(columns, rows).without_empty_columns()
     if comparison:
         row = comparison.row
         theirs = {published.bytes for published in comparison.model.rows}
@@ -135,8 +120,7 @@ def _curve(series: FittedSeries) -> Iterator[Block]:
             if own.bytes not in theirs and comparison.published(own.bytes)
         )
         scaled = f"; interpolated at {either(between, 'and')}" if between else ""
-        context = ", ".join([*_where(row), *_counts(row)])
-        yield Paragraph(f"Published: {context}; section {row.section}{scaled}.")
+        yield Paragraph(f"Published: {_context(row)}; section {row.section}{scaled}.")
 
 
 def _certainty(series: FittedSeries) -> str:
@@ -164,8 +148,8 @@ def _rates(group: Sequence[FittedSeries]) -> Table:
         rate = float(f"{series.model.ops_per_sec(row.bytes):.12g}")
         published, ratio = _beside(comparison, row)
         ratio = ratio and ratio * rate / row.ops_per_sec  # repeats are averaged
-        theirs = comparison.row if comparison else None
-        against = _against(theirs) if theirs else ""
+        theirs = context_words(context_of(comparison.row)) if comparison else {}
+        against = " ".join(filter(None, map(theirs.get, ("device", "jobs", "cards"))))
         length = None if row.bytes is None else format_bytes(row.bytes)
         skipped = len(series.set_aside)
         note = _marks(series.model.rows) or (f"{skipped} not used" if skipped else "")
@@ -173,43 +157,34 @@ def _rates(group: Sequence[FittedSeries]) -> Table:
             [row.operation, length, row.jobs, row.cards, rate, published, against, ratio, note]
         )
     columns = ["Operation", "Bytes", "Jobs", "Cards", "Measured", "Published", "On", "Ratio"]
-    return _without_empty_columns([*columns, "Note"], rows)
-
-
-def _against(row: Measurement) -> str:
-    counts = _counts(row) if (row.cards or 1) > 1 else _counts(replace(row, cards=None))
-    return " ".join([str(row.device), *counts])
+    return Table([*columns, "Note"], rows).without_empty_columns()
 
 
 def _connections(rows: Sequence[Measurement]) -> Iterator[Block]:
     """Show one suite's rows of `collect tls`, without the columns that describe the run."""
-    yield Heading(f"{rows[0].operation}: {_context(rows[0], counts=True)}")
-    yield _without_empty_columns(
-        ["Key", "Curve", "Resumed", "CP us each", "Note"],
-        [
-            [
-                " ".join(filter(None, map(row.extra.get, ("key_type", "key_bits")))),
-                row.extra.get("curve"),
-                row.extra.get("resumption"),
-                row.cpu_us,
-                _marks([row]),
-            ]
-            for row in rows
-        ],
+    yield Heading(f"{rows[0].operation}: {_context(rows[0])}")
+    cells = (
+        {
+            "Key": " ".join(filter(None, map(row.extra.get, ("key_type", "key_bits")))),
+            "Curve": row.extra.get("curve"),
+            "Resumed": row.extra.get("resumption"),
+            "CP us each": row.cpu_us,
+            "Note": _marks([row]),
+        }
+        for row in rows
     )
+    yield Table.from_records(cells).without_empty_columns()
 
 
 def _workloads(rows: Sequence[Measurement]) -> Table:
-    return _without_empty_columns(
-        ["Unit", "Rate", "CP us each", "Machine", "With"],
-        [
-            [
-                row.operation,
-                row.ops_per_sec,
-                row.cpu_us,
-                " ".join(filter(None, [row.machine, row.platform])),
-                ", ".join(f"{key}={text}" for key, text in row.extra.items()),
-            ]
-            for row in rows
-        ],
+    cells = (
+        {
+            "Unit": row.operation,
+            "Rate": row.ops_per_sec,
+            "CP us each": row.cpu_us,
+            "Machine": " ".join(filter(None, [row.machine, row.platform])),
+            "With": ", ".join(f"{key}={text}" for key, text in row.extra.items()),
+        }
+        for row in rows
     )
+    return Table.from_records(cells).without_empty_columns()

@@ -30,7 +30,7 @@ def prediction_document(prediction: Prediction) -> Document:
         facts.append("The range is at least the spread that is assumed for any measurement.")
     blocks: list[Block] = [
         Heading(": ".join(filter(None, [subject, context_text(context_of(model._subject))]))),
-        _without_empty_columns([_cells(answer) for answer in prediction.answers]),
+        Table.from_records(map(_cells, prediction.answers)).without_empty_columns(),
         Heading("Basis"),
         Bullets([*facts, *prediction.notes]),
     ]
@@ -60,8 +60,3 @@ def _cells(answer: Answer) -> dict[str, object]:
         "MB/s": answer.mb_per_sec,
         "basis": answer.basis,
     }
-
-
-def _without_empty_columns(rows: list[dict[str, object]]) -> Table:
-    columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
-    return Table(columns, [[row[name] for name in columns] for row in rows])

@@ -17,6 +17,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+
 # An underscore inside a word is not emphasis, so option names are left readable.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)|^[#+=-](?=[\s#=-])")
 _NARROWEST_COLUMN = 12
+# Controls, what XML cannot hold, and the halves by which Python keeps a name that is not UTF-8.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 
 
 def terminal_lines(document: Document, width: int = 80) -> list[str]:

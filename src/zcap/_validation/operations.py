@@ -3,20 +3,31 @@
 from collections.abc import Iterator
 from statistics import median
 
+from zcap._catalog.measurement import group_series
 from zcap._catalog.published import measurements
-from zcap._models.accuracy import catalog_accuracy
+from zcap._models.cost import Model, fitted, held_out_errors, worst_error
 from zcap._validation.check import Check, known, planned
 
 _TABLES = "z15-crypto, 3.2 to 3.4"
 _WORST_PCT, _MEDIAN_PCT = 10.0, 2.5
 _CARDS_ADD_UP_PCT = 5.0
+_LENGTHS_IN_A_TABLE = 6  # the random-number rows have fewer, and are not among the 76 series
+
+
+def table_models() -> list[Model]:
+    """Fit each series that IBM timed at six lengths."""
+    return [
+        fitted(rows)
+        for rows in group_series(measurements())
+        if len(rows) >= _LENGTHS_IN_A_TABLE and "derived" not in rows[0].flags
+    ]
 
 
 def checks() -> Iterator[Check]:
-    series = catalog_accuracy()
-    fits = [100 * one.worst_error for one in series]
-    held_out = [100 * one.leave_one_out_error for one in series]
-    for name, error_pct, limit_pct, fitted in (
+    series = table_models()
+    fits = [100 * worst_error(model) for model in series]
+    held_out = [100 * max(held_out_errors(model).values()) for model in series]
+    for name, error_pct, limit_pct, in_fit in (
         (f"Worst point of all {len(series)} series", max(fits), _WORST_PCT, True),
         ("Worst point of the median series", median(fits), _MEDIAN_PCT, True),
         ("Leave-one-out, worst series", max(held_out), _WORST_PCT, False),
@@ -27,10 +38,10 @@ def checks() -> Iterator[Check]:
             limit_pct,
             error_pct,
             "%",
-            "calibration" if fitted else "independent",
+            "calibration" if in_fit else "independent",
             0,
             _TABLES,
-            required=fitted,
+            required=in_fit,
             bound="at most",
         )
     for row in sorted(measurements(), key=lambda row: row.operation):

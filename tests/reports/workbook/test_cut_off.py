@@ -16,8 +16,8 @@ from places import EXAMPLES
 from plan_workbooks import assert_agrees
 
 import zcap
-from zcap._reports.workbook import write_plan
 from zcap._reports.workbook.models import write_models
+from zcap._reports.workbook.plan import write_plan
 
 PLANS = {
     "by-the-hour": {"workload": "tls", "rate": "100k/h"},

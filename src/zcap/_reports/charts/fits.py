@@ -9,14 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from zcap._api.fitting import Fit
-from zcap._catalog.measurement import HOST_KEYS, SERIES_FIELDS, Measurement
+from zcap._catalog.measurement import HOST_KEYS, Measurement
+from zcap._catalog.select import context_of
 from zcap._models.cost import Model, describe, measured_lengths
 from zcap._models.prediction import Prediction
+from zcap._reports.catalog import context_words
 from zcap._reports.charts import style
 from zcap._units import format_bytes
 
 _X_LABEL = "Length (bytes; K is 1,024)"
-_WORDS = {"jobs": "job", "cards": "card"}
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,13 @@ def series_of(fit: Fit) -> list[Series]:
 
 def _facts(model: Model) -> dict[str, str]:
     row = model._subject
-    facts = {name: getattr(row, name) for name in SERIES_FIELDS}
-    facts["direction"] = "decipher" * bool(model._decipher)
-    facts |= {
-        n: f"{facts[n]} {word}{'s' * (facts[n] > 1)}" for n, word in _WORDS.items() if facts[n]
+    facts = {
+        "emulated": "EMULATED" * ("emulated" in row.flags),
+        "operation": row.operation,
+        **context_words(context_of(row)),
+        "direction": "decipher" * bool(model._decipher),
+        **{name: row.extra.get(name, "") for name in HOST_KEYS},
     }
-    facts["key_mode"] = row.key_mode and f"{row.key_mode} key"
-    facts |= {name: row.extra.get(name) for name in HOST_KEYS}
-    facts = {"emulated": "EMULATED" * ("emulated" in row.flags), **facts}
     return {name: text for name, text in facts.items() if text}
 
 

@@ -1,6 +1,5 @@
 """The look that all plots share. No two series differ by colour alone, so grey prints work."""
 
-import re
 import textwrap
 from typing import Any
 
@@ -9,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.text import Annotation
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from zcap._reports.text import UNPRINTABLE
 
 Look = dict[str, Any]  # keyword arguments for matplotlib
 
@@ -27,7 +28,6 @@ _DASHES = (
 )
 _MARKERS = "os^DvPX*"
 MOST_SERIES = len(_COLOURS)
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 
 
 def line(index: int, **changes: Any) -> Look:
@@ -49,7 +49,7 @@ def place_of(kind: str) -> int:
 
 def literal(text: str, most: int = 48) -> str:
     """Keep a user's text as text: matplotlib reads $ as maths, and hides a label after _."""
-    text = _UNPRINTABLE.sub(" ", text)
+    text = UNPRINTABLE.sub(" ", text)
     if len(text) > most:  # names often differ only at the end
         text = f"{text[: most // 2]}...{text[3 - most // 2 :]}"
     return " " * text.startswith("_") + text.replace("$", r"\$")

@@ -1,7 +1,6 @@
 """Blocks into HTML. Every value is escaped: no template marks anything as safe."""
 
 import base64
-import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -11,9 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from zcap import __version__
 from zcap._reports.document import Document, Table, cell_text, is_numeric
 from zcap._reports.page.blocks import Page
-
-# Controls, and the halves of characters by which Python keeps a file name that is not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
+from zcap._reports.text import UNPRINTABLE
 
 
 def write_page(page: Page, command: Sequence[str], path: Path) -> None:
@@ -33,7 +30,7 @@ def _figure_columns(table: Table) -> list[bool]:
 
 
 def _printable(value: object) -> object:
-    return _UNPRINTABLE.sub(" ", value) if type(value) is str else value
+    return UNPRINTABLE.sub(" ", value) if type(value) is str else value
 
 
 @cache

@@ -172,11 +172,9 @@ class Sheet:
         else:
             self.worksheet.write_string(row, column, text, look)
 
-    def across(
-        self, row: int, column: int, content: Any, style: Style, last: int | None = None
-    ) -> Cell:
+    def across(self, row: int, column: int, content: Any, style: Style) -> Cell:
         """Write text from `column` to the last one, in a row that is tall enough for it."""
-        style, last = {**style, "text_wrap": True}, last or len(self.widths) - 1
+        style, last = {**style, "text_wrap": True}, len(self.widths) - 1
         if column < last:
             self.worksheet.merge_range(row, column, row, last, "", self.book.format(style))
         cell = self._write(row, column, content, style)
@@ -207,21 +205,17 @@ class Sheet:
     def text(self, content: Any, style: Style = QUIET) -> Cell:
         return self.across(self.next_row(), 0, content, style)
 
-    def titles(self, titles: Sequence[str], left: int = 1) -> None:
-        """Write column titles: the first `left` stand over text, and the rest over figures."""
-        self.cells(
-            titles, [{**_TITLES, **(LEFT if n < left else RIGHT)} for n in range(len(titles))]
-        )
+    def titles(self, titles: Sequence[str]) -> None:
+        """Write column titles: the first stands over text, and the rest over figures."""
+        self.cells(titles, [{**_TITLES, **(RIGHT if n else LEFT)} for n in range(len(titles))])
 
     def cells(self, contents: Sequence[Any], styles: Sequence[Style]) -> list[Cell]:
         row, pairs = self.next_row(), zip(contents, styles, strict=True)
         return [self.put(row, n, *pair) for n, pair in enumerate(pairs)]
 
-    def line(self, label: str, content: Any, style: Style = DECIMAL, note: Any = None) -> Cell:
-        """Write a label, its figure and a remark, and return the figure."""
+    def line(self, label: str, content: Any, style: Style = DECIMAL) -> Cell:
+        """Write a label and its figure, and return the figure."""
         _, cell = self.cells([label, content], [{"text_wrap": True}, {**RIGHT, **style}])
-        if note is not None:
-            self.across(cell.row, 2, note, {**QUIET, "indent": 1})
         return cell
 
     def constant(self, label: str, value: float) -> Cell:
