@@ -102,9 +102,7 @@ def test_bit_fields_set_by_c_read_the_same_through_cffi(system):
     system.add_card(0xA3, "CEX7C", online=0)
     program = (
         "from zcap.collect._zcrypt import Zcrypt\n"
-        "with Zcrypt('/dev/z90crypt') as device:\n"
-        "    print([list(vars(queue).values()) for queue in device.queues()])\n"
-        "    device.close()"
+        "print([list(vars(queue).values()) for queue in Zcrypt('/dev/z90crypt').queues()])"
     )
     result = system.finish(system.start_python("-c", program))
     assert (result.status, result.err) == (0, "")

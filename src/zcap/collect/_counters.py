@@ -42,3 +42,13 @@ def requests_between(
         if wrapped <= _HIGHEST_RATE * elapsed_s:
             return None, "counter wrapped or was reset"
     return None, "counter was reset"
+
+
+def moved(
+    before: dict[int, Reading], after: dict[int, Reading], elapsed_s: float
+) -> dict[int, int | None]:
+    """Return the requests that each card counted, or None where they cannot be known."""
+    return {
+        card: requests_between(before.get(card), after.get(card), elapsed_s)[0]
+        for card in sorted({*before, *after})
+    }

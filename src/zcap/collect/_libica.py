@@ -5,7 +5,7 @@ Loading the library tries machine instructions and takes over SIGILL, so only ch
 
 import errno
 import os
-from typing import Any, Self
+from typing import Any
 
 from zcap._errors import InputError
 from zcap.collect._native import Failure, declare, open_first
@@ -37,7 +37,6 @@ typedef struct ica_ed25519_ctx ICA_ED25519_CTX;
 typedef struct ica_x25519_ctx ICA_X25519_CTX;
 
 unsigned int ica_open_adapter(int *handle);
-unsigned int ica_close_adapter(int handle);
 unsigned int ica_get_version(libica_version_info *version);
 unsigned int ica_get_functionlist(libica_func_list_element *list, unsigned int *count);
 void ica_set_fallback_mode(int on);
@@ -100,7 +99,6 @@ int ica_x25519_derive(ICA_X25519_CTX *context, unsigned char *secret, unsigned c
 
 # Macros of ica_api.h and OpenSSL's obj_mac.h.
 CONSTANTS = {
-    "DRIVER_NOT_LOADED": -1,
     "ICA_ENCRYPT": 1,
     "ICA_FIPS_MODE": 1,
     "SHA_MSG_PART_ONLY": 0,
@@ -152,7 +150,7 @@ def succeed(code: int) -> None:
 
 
 class Libica:
-    """The loaded library and its adapter handle."""
+    """The loaded library and its adapter handle, which last as long as the child process."""
 
     def __init__(self, library: str | None = None, device: str | None = None) -> None:
         # ICAPATH=2 forces software whatever the fallback mode, and MSA hides instructions.
@@ -211,14 +209,3 @@ class Libica:
         entries = self.ffi.new("libica_func_list_element[]", count[0])
         succeed(self.function("ica_get_functionlist")(entries, count))
         return {entry.mech_mode_id: entry.flags for entry in entries}
-
-    def close(self) -> None:
-        handle, self.handle = self.handle, CONSTANTS["DRIVER_NOT_LOADED"]
-        if handle != self.handle:
-            self.function("ica_close_adapter")(handle)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

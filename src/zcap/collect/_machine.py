@@ -9,18 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zcap._errors import InputError
+from zcap._files import data_rows
 
-_TYPES = {
-    "z196": ("2817",),
-    "z114": ("2818",),
-    "zec12": ("2827",),
-    "zbc12": ("2828",),
-    "z13": ("2964", "2965"),
-    "z14": ("3906", "3907"),
-    "z15": ("8561", "8562"),
-    "z16": ("3931", "3932"),
-    "z17": ("9175", "9176"),
-}
 _ZPDT_TYPES = ("1090", "1091")
 
 
@@ -75,7 +65,7 @@ def read_machine(root: Path = Path("/")) -> Machine:
         smt = 1  # the partition allows two threads, but Linux has the second one offline
     msu = number("Model Capacity", 1)
     return Machine(
-        name=next((name for name, types in _TYPES.items() if machine_type in types), machine_type),
+        name=_generation(machine_type),
         type=machine_type,
         model=facts.get("Model Capacity", "").partition(" ")[0] or None,
         msu=None if msu is None else int(msu),
@@ -87,6 +77,14 @@ def read_machine(root: Path = Path("/")) -> Machine:
         cpus=len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1,
         emulator=_emulator(facts, read_text(root / "proc/cpuinfo")),
     )
+
+
+def _generation(machine_type: str | None) -> str | None:
+    """Return z15 for both 8561 and 8562, or the type itself if it is not known."""
+    for row in data_rows("machines.csv"):
+        if (row["fact"], row["value"]) == ("machine_type", machine_type):
+            return row["machine"].partition("-")[0]
+    return machine_type
 
 
 def _emulator(facts: dict[str, str], cpuinfo: str | None) -> str | None:

@@ -151,8 +151,8 @@ def libica_targets(
     load = partial(_libica.Libica, library, node)
 
     def probe() -> tuple[tuple[int, ...], dict[int, int], bool]:
-        with load() as ica:
-            return ica.version(), ica.mechanism_flags(), ica.in_fips_mode()
+        ica = load()
+        return ica.version(), ica.mechanism_flags(), ica.in_fips_mode()
 
     try:
         version, flags, fips = in_child(probe, timeout_s)

@@ -7,11 +7,11 @@ function that does nothing, to learn what a call from Python costs; a warm-up; a
 import os
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from itertools import cycle, islice, starmap
 from typing import Any
 
-from zcap.collect._counters import Reading, requests_between
+from zcap.collect._counters import Reading, moved
 from zcap.collect._load import Load, load_between, read_ticks
 from zcap.collect._native import Call, Failure
 from zcap.collect._processes import Children
@@ -140,18 +140,17 @@ def measure(
         load = load_between(ticks, read_ticks())
 
     # Every job read the counters before any began, so the last to finish saw all the requests.
-    moved: dict[int, list[int | None]] = {}
+    counted: dict[int, list[int | None]] = {}
     for _, before, after in results:
-        for card in {*before, *after}:
-            requests, _ = requests_between(before.get(card), after.get(card), schedule.total_s)
-            moved.setdefault(card, []).append(requests)
+        for card, requests in moved(before, after, schedule.total_s).items():
+            counted.setdefault(card, []).append(requests)
     return Timing(
         jobs=jobs,
         window_s=schedule.window_s,
         repeats=[_total(each) for each in zip(*(result[0] for result in results), strict=True)],
         card_requests={
             card: None if None in seen else max(count or 0 for count in seen)
-            for card, seen in sorted(moved.items())
+            for card, seen in sorted(counted.items())
         },
         all_domains=not any(reading.from_ioctl for reading in results[0][1].values()),
         load=load,
@@ -159,11 +158,4 @@ def measure(
 
 
 def _total(by_job: tuple[Repeat, ...]) -> Repeat:
-    return Repeat(
-        timed_ops=sum(repeat.timed_ops for repeat in by_job),
-        ops=sum(repeat.ops for repeat in by_job),
-        cpu_s=sum(repeat.cpu_s for repeat in by_job),
-        idle_calls=sum(repeat.idle_calls for repeat in by_job),
-        idle_cpu_s=sum(repeat.idle_cpu_s for repeat in by_job),
-        sleeps=sum(repeat.sleeps for repeat in by_job),
-    )
+    return Repeat(*map(sum, zip(*map(astuple, by_job), strict=True)))

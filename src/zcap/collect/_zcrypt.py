@@ -4,7 +4,7 @@ import errno
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 from zcap._errors import InputError
 from zcap.collect._keys import rsa_key
@@ -151,14 +151,3 @@ class Zcrypt:
 
         cycle = [requests[kind] for kind in kinds]
         return Call(self.ffi, self._libc.ioctl, cycle, self._explain, is_right, owned)
-
-    def close(self) -> None:
-        descriptor, self._descriptor = self._descriptor, -1
-        if descriptor >= 0:
-            os.close(descriptor)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

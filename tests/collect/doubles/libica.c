@@ -80,8 +80,6 @@ unsigned int ica_open_adapter(ica_adapter_handle_t *handle)
     return fallback || offload || statistics || getenv("ICAPATH") || getenv("MSA") ? EINVAL : 0;
 }
 
-unsigned int ica_close_adapter(ica_adapter_handle_t handle) { return 0; }
-
 int ica_fips_status(void) { return atoi(setting("DOUBLE_FIPS")); }
 
 unsigned int ica_get_version(libica_version_info *version)

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from zcap.collect._cards import Cards
-from zcap.collect._counters import Reading, requests_between
+from zcap.collect._counters import Reading, moved
 from zcap.collect._load import load_between, read_ticks
 from zcap.collect._processes import Children
 from zcap.collect._timing import WARM_UP_SHARE, Schedule, sleeps
@@ -46,17 +46,7 @@ class KeyUse:
     signatures: int
     sleeps: int
     card_requests: dict[int, int | None]
-    refused: bool = (
-        False  # the cards take no such RSA key, so any requests were for its public half
-    )
-
-
-def _moved(before: dict[int, Reading], counters: Counters, since: float) -> dict[int, int | None]:
-    after, elapsed_s = counters(), time.monotonic() - since
-    return {
-        card: requests_between(before.get(card), after.get(card), elapsed_s)[0]
-        for card in sorted({*before, *after})
-    }
+    refused: bool = False  # the cards take no such RSA key, so requests were for its public half
 
 
 def try_key(ssl: OpenSsl, identity: Identity, bits: int, cards: Cards) -> KeyUse:
@@ -67,10 +57,11 @@ def try_key(ssl: OpenSsl, identity: Identity, bits: int, cards: Cards) -> KeyUse
     slept = sleeps()
     for _ in range(_SIGNATURES):
         ssl.sign(key, certificate)
-    slept, moved = sleeps() - slept, _moved(before, cards.read_counters, began)
+    slept = sleeps() - slept
+    counted = moved(before, cards.read_counters(), time.monotonic() - began)
     # After signing in software, OpenSSL checks the result with the public key, perhaps on a card.
-    refused = key_type(bits) == "rsa" and any(moved.values()) and not cards.take_private_rsa(bits)
-    return KeyUse(_SIGNATURES, slept, moved, refused)
+    refused = key_type(bits) == "rsa" and any(counted.values()) and not cards.take_private_rsa(bits)
+    return KeyUse(_SIGNATURES, slept, counted, refused)
 
 
 def take_turns_on_one_cpu(job: int) -> None:
@@ -145,5 +136,6 @@ def measure_repeat(
         *_, count = turns(WARM_UP_SHARE * schedule.window_s, 2)
         began, before, ticks = time.monotonic(), counters(), read_ticks()
         exchanges, tls_cpu_s, plain_cpu_s, _ = turns(schedule.window_s, count)
-        moved, load = _moved(before, counters, began), load_between(ticks, read_ticks())
-    return Repeat(exchanges, tls_cpu_s, plain_cpu_s, moved, load.stolen_share)
+        counted = moved(before, counters(), time.monotonic() - began)
+        load = load_between(ticks, read_ticks())
+    return Repeat(exchanges, tls_cpu_s, plain_cpu_s, counted, load.stolen_share)
