@@ -5,6 +5,7 @@ Loading the library tries machine instructions and takes over SIGILL, so only ch
 
 import errno
 import os
+import re
 from typing import Any
 
 from zcap._errors import InputError
@@ -180,7 +181,7 @@ class Libica:
         if library:
             raise InputError(f"--library: {problems[0]}; give the path of a libica.so.3 or .so.4.")
         # A library that is there but broken has more to say than one that is absent.
-        broken = [text for text in problems if text.count("libica.so") < 2 or "No such" not in text]
+        broken = [text for text in problems if not re.match(r"libica\.so.*No such", text)]
         raise InputError(
             f"Cannot load {' or '.join(_SONAMES)}{f' ({broken[0]})' if broken else ''}; install "
             "the package libica (RHEL), or libica4 or libica3 (SLES, Ubuntu, Debian), or name the "

@@ -1,5 +1,6 @@
 """What the libica and zcrypt wrappers share: cffi in ABI mode, and a C call ready to be timed."""
 
+import ctypes
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -37,9 +38,10 @@ def open_first(ffi: Any, names: Sequence[str]) -> tuple[Any, list[str]]:
     problems: list[str] = []
     for name in names:
         try:
+            ctypes.CDLL(name)  # where this fails, cffi would search by running ldconfig and gcc
             return ffi.dlopen(name), problems
         except OSError as error:
-            problems.append(str(error).split(".  Additionally")[0])
+            problems.append(str(error))
     return None, problems
 
 

@@ -5,7 +5,7 @@ import math
 import os
 import signal
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from multiprocessing import connection
 from typing import Any, NoReturn, Self, TypeVar
 
@@ -17,6 +17,15 @@ Work = Callable[[Callable[[Any], Any]], Any]
 T = TypeVar("T")
 
 _REAP_S = 2.0
+
+
+@contextlib.contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 class Children:
@@ -36,17 +45,13 @@ class Children:
     def _start(self, work: Work, lifetime_s: float) -> None:
         ours, theirs = connection.Pipe()
         # Blocked in the child for good, and here until the child is on the list of those to end.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
+        with theirs, _ctrl_c_held():
             pid = os.fork()
             if pid == 0:
                 for pipe in (ours, *self._pipes):
                     pipe.close()
                 _serve(work, theirs, lifetime_s)
             self._pipes[ours] = pid
-        finally:
-            theirs.close()
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def tell(self, value: object) -> None:
         self._send([value] * len(self._pipes))
@@ -88,6 +93,7 @@ class Children:
         hint = " (this processor lacks an instruction)" if name == "SIGILL" else ""
         return Failure("crashed", f"the job was killed by {name}{hint}")
 
+    @_ctrl_c_held()
     def close(self) -> None:
         pipes, self._pipes = self._pipes, {}
         for pipe, pid in pipes.items():
