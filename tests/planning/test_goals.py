@@ -90,3 +90,23 @@ def test_each_workload_of_a_site_has_its_own_goal_through_the_years(tmp_path):
         "bus: No hardware of this kind meets the latency_goal"
     )
     assert plan.orders[0].horizon.cps >= tls(rate=15_000 * 1.2**3, latency_goal=0.72).cp.required
+
+
+def test_cps_that_are_too_slow_for_the_goal_are_upgraded_to_faster_ones():
+    # A handshake's 164 us take about 1.2 ms on a 4xx CP, which alone is past the goal.
+    asked = {"rate": 5000, "latency_goal": "1ms"}
+    plan = tls(machine="3931-410", **asked)
+    (order,) = plan.orders
+    assert [each.code for each in plan.warnings] == ["latency_goal"]
+    assert order.model[5] > "4" and [step.model for step in order.schedule] == [order.model]
+    assert f"The latency goal needs model {order.model}." in order.options[0].reason
+    for option in (*order.options, *tls(machine="z16", **asked).orders[0].options):
+        again = tls(machine=option.model, accelerators=option.hardware.accelerators, **asked)
+        assert again.feasible and again.latency_ms.p95 <= 1 and not again.orders[0].schedule
+
+
+def test_cards_are_not_optional_where_software_misses_the_goal():
+    # RSA in software takes over 10 ms.
+    asked = {"rate": 10, "machine": "3931-760", "current_msu": 1000}
+    assert "The cards are optional" in repr(tls(**asked))
+    assert [each.kind for each in tls(**asked, latency_goal="2ms").orders[0].options] == ["order"]

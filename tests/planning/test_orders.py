@@ -338,3 +338,42 @@ def test_running_work_that_its_hardware_cannot_carry_is_a_contradiction():
     assert "This work runs today, yet by zcap's costs the hardware given carries only 50%" in text(
         plan
     )
+
+
+def test_a_new_machine_does_not_cost_less_than_keeping_todays():
+    for machine in ("3931-712", "z16"):
+        kept = site({"rate": 10_000, "existing": True}, machine=machine, current_msu=1500)
+        assert text(zcap.compare(kept, vs={"machine": "z17"})).startswith("Case A (as it is) costs")
+
+
+def test_existing_handshakes_keep_their_cost_in_a_baseline_of_bare_operations():
+    # IBM's run did 14,471 handshakes with client certificates on two full accelerators.
+    web = {"rate": 3500, "client_auth": True, "existing": True}
+    baseline = str(FIXTURES / "sites" / "rmf-client-certificates.txt")
+    plan = zcap.plan(site(web, machine="z16", baseline=baseline))
+    assert plan.cards.accelerator.load == approx(3500 / (14_471 / 2), rel=0.02)
+
+
+def test_cards_that_fall_idle_are_dated_and_named():
+    old = {"name": "old", "rate": 12_000}
+    new = {"rate": 12_000, "key_exchange": "ecdhe", "replaces": "old", "starts": "2027-02"}
+    top = {"machine": "3931-706", "current_msu": 800, "accelerators": 3, "start": "2027-01"}
+    said = text(zcap.plan(site(old, new, **top)))
+    assert "the 3 accelerators 30% at most (at first)" in said  # 12,000 / 13,456 / 3
+    assert "The accelerators are idle from 2027-02" in said
+
+
+def test_capacity_backup_has_a_reason_and_todays_size():
+    # Today 900 + 303 MSU fit a 705's 1,232. In three years the work is 2.7 times as much.
+    standby = {"machine": "3931-402", "accelerators": 4, "cbu": True}
+    web = {"rate": 8000, "growth": "40%"}
+    plan = with_standby(standby, web, machine="3931-708", current_msu=900)
+    assert (plan.orders[1].cbu_model, plan.orders[1].schedule) == ("3931-708", [])
+    assert "is for the loss of A; until the load grows, model 3931-705 would do." in text(plan)
+
+
+def test_a_small_linux_standby_may_have_more_ifls_than_a_model_has_cps():
+    web = {"rate": 45_000, "platform": "linux"}
+    first = with_standby({"machine": "z16-a02"}, web, machine="z16-a02").orders[1]
+    again = with_standby({"machine": "z16-a02", "cps": first.ordered.ifls}, web, machine="z16-a02")
+    assert first.ordered.ifls > 6 and again.orders[1].add.ifls == 0

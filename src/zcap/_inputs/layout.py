@@ -25,6 +25,8 @@ class _Machine:
     declared: Entry | None = None
     workloads: list[Entry] = field(default_factory=list)
     own: dict[str, Any] = field(default_factory=dict)  # its keys, wherever below the top
+    bad: frozenset[str] = frozenset()  # those that have been reported
+    jobs: list[tuple[Job, set[str]]] = field(default_factory=list)  # with their unread series
 
     @property
     def place(self) -> str:
@@ -69,9 +71,13 @@ class _Layout:
         self._place_workloads()
         self._check_shared()
         replaced = self._replaced()
-        cpcs = [self._cpc(site, machine, replaced) for machine in self.machines.values()]
+        site = site.with_cpcs([self._cpc(each, replaced) for each in self.machines.values()])
+        cpcs = [
+            self._checked(site, *pair)
+            for pair in zip(self.machines.values(), site.cpcs, strict=True)
+        ]
         self.mistakes.raise_any()
-        return site.with_cpcs(cpcs)
+        return replace(site, cpcs=cpcs)
 
     def _agreed(self, key: str, entries: Iterable[Entry], whole: str, advice: str = "") -> Any:
         """Return the one value that the entries give for a key, or None."""
@@ -223,7 +229,7 @@ class _Layout:
         failed = self._with_series(entry.place, given, of_machine)
         return Job(given), failed
 
-    def _cpc(self, site: Site, machine: _Machine, replaced: set[str]) -> Cpc:
+    def _cpc(self, machine: _Machine, replaced: set[str]) -> Cpc:
         given = {k: v for k, v in self.shared.items() if k in MACHINE_KEYS} | machine.own
         bad = self.top.bad | (machine.declared.bad if machine.declared else frozenset())
         bad |= {key for entry in machine.workloads for key in entry.bad if key in MACHINE_KEYS}
@@ -235,7 +241,7 @@ class _Layout:
         assumed = {key: reason for key, reason in assumed.items() if key not in self.defaults}
         if "machine" not in given and any("machine" in m.own for m in self.machines.values()):
             assumed["machine"] = f"No machine is named for it, so it is a {DEFAULT_MACHINE}."
-        jobs = [self._job(entry, given) for entry in machine.workloads]
+        jobs = machine.jobs = [self._job(entry, given) for entry in machine.workloads]
         cpc = Cpc(
             machine.name,
             given,
@@ -249,10 +255,16 @@ class _Layout:
         except InputError as error:
             self.mistakes.add(machine.place_of("profile"), error, "profile")
             bad |= {"operation"}
+        machine.bad = bad
+        return cpc
+
+    def _checked(self, site: Site, machine: _Machine, cpc: Cpc) -> Cpc:
+        """Check a machine, once the site has settled which kind of processor a standby has."""
+        bad = machine.bad
         if self._check(machine.place, bad, lambda: cpc.options):
             cpc = fitting_its_cards(cpc)
             self._check(machine.place, bad, check_cpc, cpc)
-            for entry, (job, failed) in zip(machine.workloads, jobs, strict=True):
+            for entry, (job, failed) in zip(machine.workloads, machine.jobs, strict=True):
                 self._check(entry.place, bad | entry.bad | failed, check_job, site, cpc, job)
         return cpc
 

@@ -222,7 +222,7 @@ def how_busy(plan: Plan, order: MachineOrder) -> str | None:
     said = []
     if used := [each for each in order.busy if each.utilization]:
         last = max(each.month for each in used)
-        shares = [(each, percent(each.utilization), _at(order, each, last)) for each in used]
+        shares = [(each, percent(each.utilization), _at(plan, order, each, last)) for each in used]
         said.append(f"{f'By {month_text(plan, last)},' if last else 'Then'} {_busy(shares)}.")
     if readings := [_rmf(each) for each in used if each.rmf and (each.rmf.sum_pct or 0) >= 0.5]:
         said.append(f"RMF should show {either(readings, 'and')}.")
@@ -245,8 +245,11 @@ def _busy(shares: Sequence[tuple[Busy, str, str]]) -> str:
     return either(parts, "and")
 
 
-def _at(order: MachineOrder, busy: Busy, month: int) -> str:
-    """Date the cards' peak. That of the processors stands with their cost."""
+def _at(plan: Plan, order: MachineOrder, busy: Busy, month: int) -> str:
+    """Date a peak that is over by `month`, and the cards' time of day."""
+    if busy.month < month:
+        when = f"in {month_text(plan, busy.month)}" if busy.month else "at first"
+        return f" at most ({when})"
     start = order.peak_start[busy.resource]
     if not start or busy.resource not in CARD_MODES or busy.utilization < _SLIGHT:
         return ""

@@ -19,7 +19,7 @@ _AFTER_GROWTH = "After growth is the billed MSU at the horizon; the other figure
 _MEASURES = (
     "{} a month {}",
     "{} MSU {} on the bill",
-    "a model of {} MSU {}",
+    "{} MSU {} of new capacity",
     "processor",
     "adapter",
 )

@@ -53,7 +53,8 @@ def order_blocks(plan: Plan, order: MachineOrder) -> list[Block]:
         answer.timing(plan, order) if order.feasible else None,
         " ".join(filter(None, [answer.cost(plan, order), answer.cost_at_horizon(plan, order)])),
         answer.how_busy(plan, order) if order.feasible else None,
-        order.schedule and f"Why: {reason[0].lower()}{reason[1:]}",
+        (order.schedule or order.cbu not in (None, order.ordered))
+        and f"Why: {reason[0].lower()}{reason[1:]}",
         order.other_model
         and not order.model
         and f"A larger machine would do: the {order.other_model}.",
@@ -83,7 +84,8 @@ def remarks(plan: Plan) -> list[str]:
 
 
 def _cures(plan: Plan) -> list[AlternativePlan]:
-    return [] if plan.feasible else [a for a in plan.alternatives if a.name == "latency-goal"]
+    missed = "latency_unreachable" in plan.unmet_codes
+    return [each for each in plan.alternatives if each.name == "latency-goal"] if missed else []
 
 
 def _at_top_of_range(plan: Plan, order: MachineOrder) -> Iterator[str]:

@@ -102,7 +102,7 @@ def _meeting_the_goal(sized: Sized) -> Iterator[AlternativePlan]:
                 raised = (each for c in other.costings.values() for each in c.derivation.findings)
                 if any(each.code == "disputed_routing" and each.when for each in raised):
                     how += ", if they take RSA-PSS"
-                yield _record("latency-goal", f"The latency goal is met {how}", other)
+                yield _record("latency-goal", f"To meet the latency goal {how}", other)
                 return
 
 

@@ -60,17 +60,17 @@ class Costs(NamedTuple):
 
     money: float  # a month, at the user's price
     billed_msu: float
-    model_msu: float  # the ratings of the models to have
-    processors: int  # but for CPs that have such a rating
+    bought_msu: float  # the models' ratings, less what is installed
+    processors: int  # to buy, but for CPs that have such a rating
     adapters: int  # to buy
 
 
 def costs_of(plan: Plan, first: Plan) -> Costs:
     """Rate the work's MSU on the first case's models, as another rating of it is no saving."""
-    money = billed_msu = model_msu = 0.0
+    money = billed_msu = bought_msu = 0.0
     processors = adapters = 0
     for sized, old, order in zip(plan._machines, first._machines, plan.orders, strict=True):
-        hardware, bill = sized.order.hardware, order.bill
+        hardware, installed, bill = sized.order.hardware, sized.order.installed, order.bill
         if bill:
             here, there = (each.started.choice.hardware for each in (sized, old))
             rerated = np.max(there.msu / there.pci("cp") / (here.msu / here.pci("cp")))
@@ -81,10 +81,13 @@ def costs_of(plan: Plan, first: Plan) -> Costs:
             )
             billed_msu += bill.four_hour_msu_before + factor * bill.four_hour_msu_added
             money += factor * (bill.monthly_cost_added or 0)
-            model_msu += float(hardware.msu)
-        processors += sum(hardware.count(engine) for engine in ENGINES[bool(bill) :])
-        adapters += max(hardware.adapters - sized.order.installed.adapters, 0)
-    return Costs(round(money, 3), round(billed_msu, 3), round(model_msu), processors, adapters)
+            # Where no model is named, a machine that stays has at least what it uses today.
+            in_use = sized.cpc.options.current_msu * (order.machine == old.cpc.options.machine)
+            owned = installed.msu if installed.model else in_use
+            bought_msu += max(float(hardware.msu - owned), 0)
+        processors += sum(sized.order.added.get(engine, 0) for engine in ENGINES[bool(bill) :])
+        adapters += max(hardware.adapters - installed.adapters, 0)
+    return Costs(round(money, 3), round(billed_msu, 3), round(bought_msu), processors, adapters)
 
 
 def case_of(changes: Mapping[str, Any], plan: Plan, first: Plan, trail: Trail) -> Case:

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
 from zcap._catalog.machines import identify
 from zcap._errors import Message, Remark, either, with_keys
 from zcap._findings import Finding
 from zcap._inputs.site import Cpc, Site
 from zcap._messages import worded
+from zcap._operations import CARD_MODES
 from zcap._results.sized import Sized
 from zcap._sizing.hardware import given_hardware
 from zcap._words import NOUNS
@@ -120,6 +123,14 @@ def _of_machine(sized: Sized) -> Iterator[str]:
         yield Message("Nothing else is taken to run on the IFLs; give $current_ifls if it does.")
     if engine != "cp" and options.capacity != options.facts.full_speed and "capacity" in cpc.given:
         yield Message(f"{NOUNS[engine]}s run at full speed, so $capacity has no effect.")
+    for mode in CARD_MODES if sized.order.features else ():
+        needed = np.ravel(sized.order.needed.count(mode))
+        if needed.any() and not needed[-1]:
+            month = int(np.flatnonzero(needed)[-1]) + 1
+            yield (
+                f"The {NOUNS[mode]}s are idle from {sized.site.date(month)}; if they can change "
+                "mode as the work moves, buy that many fewer adapters."
+            )
     if any(switch.card is None for switch in sized.order.switches):
         yield "The cards to switch are taken to have no other work; check that before you do."
 

@@ -13,7 +13,7 @@ from zcap._results import reasons, records
 from zcap._results.figures import number, rmf_of
 from zcap._results.over_time import bill_of
 from zcap._results.sized import Sized, feature_records, hardware_record
-from zcap._sizing.counting import peak
+from zcap._sizing.counting import SLACK, peak
 from zcap._sizing.evaluate import evaluate
 from zcap._sizing.options import options
 from zcap._sizing.order import choose
@@ -139,7 +139,7 @@ def _busy(sized: Sized) -> Iterator[records.Busy]:
         moved = [
             float(np.max(each.utilization(name))) for each in takeovers if name in each.resources
         ]
-        month, rmf = int(by_month.argmax()), None
+        month, rmf = int(np.flatnonzero(by_month * SLACK >= by_month.max())[-1]), None
         if name in CARD_MODES and by_month.any() and sized.cpc.has_rmf:
             rmf = rmf_of(usage, name, slice(month, month + 1))
         if by_month.any() or any(moved):

@@ -74,8 +74,19 @@ def _of_order(order: Order) -> str:
     if installed.model and installed.model != final.model:
         kept = evaluate(usual.load, replace(installed, modes=final.modes))
         if (busy := np.max(kept.utilization("cp"))) > limit:
-            return f"The {installed.model} would be {busy:,.0%} busy. {said}"
+            said = f"The {installed.model} would be {busy:,.0%} busy. {said}"
+    said = " ".join(filter(None, [said, _of_backup(order)]))
     return said or f"What is installed carries the load within {limit:.0%} busy."
+
+
+def _of_backup(order: Order) -> str | None:
+    """Say what Capacity Backup is for, and how much of it is needed from the start."""
+    if not (order.takeovers and _other_processors(order.largest, order.hardware)):
+        return None
+    lost = either(dict.fromkeys(scenario.where.name for scenario in order.takeovers.needs))
+    less = _other_processors(order.backup_at_first, order.largest)
+    today = f"; until the load grows, {either(less, 'and')} would do" if less else ""
+    return f"Capacity Backup is for the loss of {lost}{today}."
 
 
 def of_option(option: Option, order: Order, msu_more: float | None) -> str:

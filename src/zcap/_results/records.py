@@ -214,7 +214,7 @@ class Busy:
     resource: str
     count: int
     utilization: float
-    month: int
+    month: int  # the last in which it is that busy
     rmf: Rmf | None  # for cards under z/OS
     in_takeover: float | None  # the most while it carries a lost machine's work
 

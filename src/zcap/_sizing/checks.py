@@ -77,7 +77,9 @@ def unmet_today(choice: Choice, judged: Judged) -> Iterator[Finding]:
     )
     yield from too_few_tasks(load, least, first_month=0)
     if goals := timings(usage, only_goals=True):
-        most = least.having({name: ample(least, name) for name in least.counts})
+        # A machine that has CPs is upgraded to faster ones where the goal needs that.
+        most = choice.hardware if load.cpc.options.cps else least
+        most = most.having({name: ample(most, name) for name in least.counts})
         best = timings(evaluate(load, most), only_goals=True)
         for job, timing in goals.items():
             goal_ms, reachable = load.cpc.request(job).workload.latency_goal, best[job].within_goal

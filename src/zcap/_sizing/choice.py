@@ -42,6 +42,9 @@ class Choice:
     def without_failures(self) -> Hardware:
         return replace(self.least, counts=most_of([self.need]))
 
+    def needing(self, scenario: Scenario, need: Need) -> "Choice":
+        return replace(self, needs={**self.needs, scenario: need})
+
     def cps_at(self, level: int) -> Array:
         """Return the CPs needed in each month at some capacity level."""
         if level == self.least.level:

@@ -48,6 +48,11 @@ def timings(usage: Usage, only_goals: bool = False) -> dict[Job, Timing]:
     return found
 
 
+def goals_met(usage: Usage) -> Array:
+    """Return how many workloads meet the latency goal that they have."""
+    return sum(timing.within_goal for timing in timings(usage, only_goals=True).values())
+
+
 def _wait_at(name: str, usage: Usage, share: Array) -> queueing.Wait:
     # A unit's processor time is for the hardware named, and this may be faster.
     pci = None if name in CARD_MODES else usage.hardware.pci_per_processor(name)

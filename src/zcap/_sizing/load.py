@@ -322,13 +322,14 @@ class Routed:
             timers = {name: self._at_peaks(n, today.growth) for name, n in found.requests.items()}
             known = self._requests([*today.existing, *today.retired], mode)
             load = self.measured(today, mode)
-            if found.from_busy_time and timers:
+            if timers:
                 # The site says what some of that time was spent on, which the records cannot.
                 busy, explained = sum(timers.values()), sum(known.values()) + self._zero
                 rest = load.value * np.maximum(1 - ratio(explained, busy, 1), 0)
                 value = rest + (own.value + retired.value) * np.minimum(
                     ratio(busy, explained, 0), 1
                 )
+                value = value if found.from_busy_time else np.maximum(value, load.value)
                 load = replace(load, value=value).covering(value)
             kept, existing = kept + (load - retired.value).at_least(0), existing + own
             for name, count in known.items():

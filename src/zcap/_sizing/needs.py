@@ -5,7 +5,7 @@ with a spare 3. Their 2.47 busy CPs are 81% of a 703 and 62% of a 704, so they t
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
@@ -14,7 +14,7 @@ from zcap._operations import CARD_MODES
 from zcap._sizing.counting import SLACK, Array, fewest, peak, round_up
 from zcap._sizing.evaluate import evaluate
 from zcap._sizing.hardware import Hardware
-from zcap._sizing.latency import timings
+from zcap._sizing.latency import goals_met
 from zcap._sizing.scenarios import NO_FAILURE, Scenario
 from zcap._workloads.routing import ACCELERATOR, COPROCESSOR
 
@@ -134,34 +134,34 @@ def ample(hardware: Hardware, resource: str) -> Array:
 def _for_goals(scenario: Scenario, least: Hardware) -> dict[str, Array]:
     """Return the fewest processors, and then cards, that meet the latency goals.
 
-    Cards count on all the processors that were given. A goal that no count meets raises none.
+    Cards count on all the processors that were given. A goal that no count meets raises none,
+    unless faster CPs meet it: then no model at this capacity level is enough.
     """
-    routed = scenario.load.on(least.modes)
-    if not any(flow.demand.has_goal for flow in routed.flows):
+    routed, given = scenario.load.on(least.modes), scenario.load.given
+    if not (goals := sum(flow.demand.has_goal for flow in routed.flows)):
         return {}
     counts = {name: ample(least, name) for name in least.counts if np.any(least.count(name))}
-    given = scenario.load.given
     owned = {
         e: given.count(e) for e in routed.engines if e in counts and given.level == least.level
     }
 
-    def met(changes: Mapping[str, Array]) -> list[Array]:
-        usage = evaluate(scenario.load, least.having({**counts, **changes}))
-        return [timing.within_goal for timing in timings(usage, only_goals=True).values()]
+    def met(changes: Mapping[str, Array], start: Hardware = least) -> Array:
+        return goals_met(evaluate(scenario.load, start.having({**counts, **changes})))
 
-    reachable = met({})
+    reachable, fastest = met({}), replace(least, level=0)
+    too_slow = (
+        least.level and "cp" in counts and met({"cp": fastest.most("cp")}, fastest) > reachable
+    )
 
     def least_of(name: str) -> Array:
-        def enough(count: Array) -> Array:
-            return reduce(np.logical_and, map(np.greater_equal, met({name: count}), reachable))
-
-        most = counts[name]
-        return fewest(
-            enough, np.minimum(least.count(name), most), most, routed.cells * len(reachable)
-        )
+        most, cells = counts[name], routed.cells * goals
+        fewer = np.minimum(least.count(name), most)
+        return fewest(lambda count: met({name: count}) >= reachable, fewer, most, cells)
 
     for name in counts:
         counts[name] = np.maximum(least_of(name), owned.get(name, 0))
     for name in filter(owned.get, owned):
         counts[name] = least_of(name)
+    if np.any(too_slow):
+        counts["cp"] = np.where(too_slow, least.most("cp") + 1, counts["cp"])
     return {name: np.maximum(count, least.count(name)) for name, count in counts.items()}

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from zcap._errors import InputError
 from zcap._sizing.choice import offloads
 from zcap._sizing.counting import at
+from zcap._sizing.evaluate import evaluate
 from zcap._sizing.hardware import Hardware
+from zcap._sizing.latency import goals_met
 from zcap._sizing.order import Order, choose
 from zcap._workloads.routing import ACCELERATOR, COPROCESSOR, EP11
 
@@ -24,11 +28,16 @@ class Option(NamedTuple):
 
 
 def options(order: Order) -> Iterator[Option]:
-    """Yield the order, and then the others."""
+    """Yield the order, and then the others that meet as many latency goals."""
     yield Option("order", order, order.hardware)
-    if order.hardware.model or order.hardware.count("cp"):
-        yield from _other_models(order)
-    yield from other_cards(order)
+    load = order.choice.load
+    met = goals_met(evaluate(load, order.hardware))
+    for option in (
+        *(_other_models(order) if order.hardware.count("cp") else ()),
+        *other_cards(order),
+    ):
+        if option.kind == "no_pss" or np.all(goals_met(evaluate(load, option.hardware)) >= met):
+            yield option
 
 
 def _other_models(order: Order) -> Iterator[Option]:

@@ -62,6 +62,13 @@ class Order:
     def largest(self) -> Hardware:
         return self.with_cbu or self.hardware
 
+    @property
+    def backup_at_first(self) -> Hardware:
+        """What Capacity Backup must give in the first month, at the level of the last."""
+        choice, last = self.takeovers or self.choice, self.largest
+        first = choice.least.having({"cp": choice.cps_at(last.level)}).in_month(0)
+        return last.having({e: max(first.count(e), self.hardware.count(e)) for e in ENGINES})
+
     def hardware_for(self, scenario: Scenario) -> Hardware:
         return self.largest if scenario.load.lost else self.hardware
 
@@ -73,14 +80,19 @@ def choose(scenarios: Sequence[Scenario], modes: Modes | None = None) -> Order:
     if choice.load.cpc.options.cbu and (moved := [each for each in scenarios if each.load.lost]):
         own = [each for each in scenarios if each not in moved]
         choice, takeovers = (choice_among(some, choice.least.modes) for some in (own, moved))
+    if choice.hardware.level != choice.least.level:
+        # How many cards a latency goal takes depends on the CPs' speed.
+        there = replace(choice.least, level=at(choice.hardware.level))
+        need, required = choice.need, need_of(choice.usual, there).required
+        cards = {mode: required[mode] for mode in CARD_MODES}
+        choice = choice.needing(choice.usual, replace(need, required={**need.required, **cards}))
     feature = next((each for each in scenarios if each.case == "feature"), None)
     # A feature that holds two adapters of one mode takes both with it, which may need a third.
     while (order := _with_cards(choice, takeovers)).hardware.per_feature and feature:
         need = need_of(replace(feature, lost=order.hardware.lost_with_a_feature), choice.least)
         if all(np.max(need.total(mode)) <= order.hardware.count(mode) for mode in CARD_MODES):
             break
-        more = Need(most_of([need, choice.needs[feature]]))
-        choice = replace(choice, needs={**choice.needs, feature: more})
+        choice = choice.needing(feature, Need(most_of([need, choice.needs[feature]])))
     return order
 
 
