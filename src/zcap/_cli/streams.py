@@ -8,8 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import TextIO
 
-from zcap._errors import InputError
-from zcap._reports.text import without_controls
+from zcap._errors import InputError, without_controls
 
 
 def prepare_streams() -> None:

@@ -3,8 +3,8 @@
 import contextlib
 import json
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ _CHUNK_ROWS = 10_000
 _SHORT = {"accelerator": "Accel.", "coprocessor": "Coproc.", "ep11": "EP11"}
 
 
-class _Rows(Sequence[list[Any]]):
+class _Rows:
     """A frame's rows as plain values, made as they are read: all at once would take gigabytes."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
@@ -34,20 +34,12 @@ class _Rows(Sequence[list[Any]]):
 
     def __iter__(self) -> Iterator[list[Any]]:
         for start in range(0, len(self), _CHUNK_ROWS):
-            yield from self[start : start + _CHUNK_ROWS]
-
-    @overload
-    def __getitem__(self, index: int) -> list[Any]: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[list[Any]]: ...
-    def __getitem__(self, index: int | slice) -> Any:
-        part = self.frame.iloc[index if isinstance(index, slice) else [index]]
-        columns = part.astype(object).where(part.notna(), None).to_numpy().T.tolist()
-        for place, name in enumerate(part):
-            if name in option_names():
-                columns[place] = [UNLIMITED if v == math.inf else v for v in columns[place]]
-        rows = [list(row) for row in zip(*columns, strict=True)]
-        return rows if isinstance(index, slice) else rows[0]
+            part = self.frame.iloc[start : start + _CHUNK_ROWS]
+            columns = part.astype(object).where(part.notna(), None).to_numpy().T.tolist()
+            for place, name in enumerate(part):
+                if name in option_names():
+                    columns[place] = [UNLIMITED if v == math.inf else v for v in columns[place]]
+            yield from map(list, zip(*columns, strict=True))
 
 
 def sweep_table(frame: pd.DataFrame) -> Table:

@@ -3,6 +3,7 @@
 import re
 import textwrap
 
+from zcap._errors import without_controls
 from zcap._reports.document import (
     Bullets,
     Document,
@@ -13,7 +14,6 @@ from zcap._reports.document import (
     is_numeric,
 )
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 # An underscore inside a word is not emphasis, so option names are left readable.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)|^[#+=-](?=[\s#=-])")
 _NARROWEST_COLUMN = 12
@@ -37,12 +37,6 @@ def terminal_lines(document: Document, width: int = 80) -> list[str]:
         else:
             lines += _table_lines(block, width)
     return lines
-
-
-def without_controls(text: str) -> str:
-    """Replace what would move a terminal's cursor, or turn its text round. Lines and tabs stay."""
-    # Not with a blank, which could leave a formula at the start of a CSV cell.
-    return _CONTROL.sub("?", text)
 
 
 def _plain(text: str) -> str:
