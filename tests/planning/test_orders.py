@@ -377,3 +377,13 @@ def test_a_small_linux_standby_may_have_more_ifls_than_a_model_has_cps():
     first = with_standby({"machine": "z16-a02"}, web, machine="z16-a02").orders[1]
     again = with_standby({"machine": "z16-a02", "cps": first.ordered.ifls}, web, machine="z16-a02")
     assert first.ordered.ifls > 6 and again.orders[1].add.ifls == 0
+
+
+def test_a_failure_target_holds_on_a_machine_that_runs_past_its_target():
+    # 2,361 MSU within 80% take 2,951: the 713 has 2,793.
+    order = order_of({"rate": 20}, machine="3931-712", current_msu=2360, failure_target="80%")
+    assert order.model == "3931-714"
+    # At another speed too: 170 MSU within 60% take 284, and the V02 has 274.
+    dataset = {"workload": "dataset", "bytes_per_sec": 1000}
+    order = order_of(dataset, machine="8562-T02", current_msu=170, failure_target="60%")
+    assert order.options[0].msu_rated >= 284

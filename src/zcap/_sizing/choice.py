@@ -50,7 +50,7 @@ class Choice:
         if level == self.least.level:
             return self.least.count("cp")
         there = Hardware(self.least.machine, level, modes=self.least.modes)
-        return most_of(need_of(s, there) for s in self.needs if not s.lost).get("cp", 0)
+        return most_of(need_of(scenario, there) for scenario in self.needs).get("cp", 0)
 
     def most_cps_at(self, level: int) -> Array:
         return self.load.over_months(self.cps_at(level))

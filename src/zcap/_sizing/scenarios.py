@@ -62,9 +62,7 @@ def usual(site: Site, cpc: Cpc, clock: Clock, months: Array) -> Scenario:
 def failures(everyday: Scenario) -> Iterator[Scenario]:
     """Yield each failure that a machine carries: its own, and the loss of another machine."""
     load, cpc = everyday.load, everyday.load.cpc
-    limits: dict[str, Array] = dict.fromkeys(everyday.limits, load.site.keys.failure_target)
-    if everyday.limits["cp"] != cpc.options.processor_target:
-        limits["cp"] = max(limits["cp"], everyday.limits["cp"])
+    limits = dict.fromkeys(everyday.limits, load.site.keys.failure_target)
 
     def storms(load: Load) -> list[bool]:
         """Tell of each workload that can have a storm whether that changes it."""
