@@ -1,6 +1,7 @@
 """--latency-goal. A full handshake with no queue takes 164 us of CP time and 513 us on a card."""
 
 import pytest
+from made_up_sites import site
 from pytest import approx
 
 import zcap
@@ -78,12 +79,12 @@ def test_a_sweep_equals_the_single_plans():
 
 
 def test_each_workload_of_a_site_has_its_own_goal_through_the_years(tmp_path):
-    site = tmp_path / "site.csv"
-    site.write_text(
+    path = tmp_path / "site.csv"
+    path.write_text(
         "name,workload,rate,growth,latency_goal\nweb,tls,15000,20%,0.72ms\nbus,mq-ams,100,,0.1ms\n",
         encoding="utf-8",
     )
-    plan = zcap.plan(site)
+    plan = zcap.plan(path)
     web = next(workload for workload in plan.workloads if workload.name == "web")
     assert web.latency_p95_ms <= 0.72
     assert plan.warnings[0].message.startswith(
@@ -110,3 +111,11 @@ def test_cards_are_not_optional_where_software_misses_the_goal():
     asked = {"rate": 10, "machine": "3931-760", "current_msu": 1000}
     assert "The cards are optional" in repr(tls(**asked))
     assert [each.kind for each in tls(**asked, latency_goal="2ms").orders[0].options] == ["order"]
+
+
+def test_linux_cards_that_meet_the_goal_keep_their_modes():
+    linux = {"platform": "linux", "latency_goal": 2}
+    signing = {"rate": 10_400, "protocol": "1.3", "client_auth": True, **linux}
+    given = {"cps": 6, "accelerators": 5, "coprocessors": 1, "spares": 2}
+    plan = zcap.plan(site({"rate": 2300, **linux}, signing, **given))
+    assert plan.feasible and plan.orders[0].schedule == []

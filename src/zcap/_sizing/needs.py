@@ -140,7 +140,9 @@ def _for_goals(scenario: Scenario, least: Hardware) -> dict[str, Array]:
     routed, given = scenario.load.on(least.modes), scenario.load.given
     if not (goals := sum(flow.demand.has_goal for flow in routed.flows)):
         return {}
-    counts = {name: ample(least, name) for name in least.counts if np.any(least.count(name))}
+    # Accelerators come last, as they are what is added for the work that Linux spreads.
+    names = (*routed.engines, *reversed(CARD_MODES))
+    counts = {name: ample(least, name) for name in names if np.any(least.count(name))}
     owned = {
         e: given.count(e) for e in routed.engines if e in counts and given.level == least.level
     }
