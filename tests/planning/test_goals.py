@@ -115,7 +115,7 @@ def test_cards_are_not_optional_where_software_misses_the_goal():
 
 def test_linux_cards_that_meet_the_goal_keep_their_modes():
     linux = {"platform": "linux", "latency_goal": 2}
-    signing = {"rate": 10_400, "protocol": "1.3", "client_auth": True, **linux}
+    signing = {"rate": 4728, "growth": 0.3, "protocol": "1.3", "client_auth": True, **linux}
     given = {"cps": 6, "accelerators": 5, "coprocessors": 1, "spares": 2}
-    plan = zcap.plan(site({"rate": 2300, **linux}, signing, **given))
+    plan = zcap.plan(site({"rate": 2322, "hours": "22:00-06:00", **linux}, signing, **given))
     assert plan.feasible and plan.orders[0].schedule == []
