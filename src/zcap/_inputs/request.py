@@ -27,6 +27,12 @@ class Request:
     smt: float = 1.0
     costings: dict[Any, Any] = field(default_factory=dict)  # those worked out so far
 
+    @property
+    def setting(self) -> tuple[object, ...]:
+        """All but the workload. Where that is the same, its costs need no second working."""
+        ratings = self.ratings
+        return ratings.machine.name, ratings.capacity, self.profile, self.hypervisor, self.smt
+
     def costs(self) -> Costs:
         return Costs(
             self.ratings,

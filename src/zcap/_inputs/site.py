@@ -31,6 +31,7 @@ class Job:
     given: Mapping[str, Any]
     today: "Job | None" = None  # as it runs today, where that differs
     idle: bool = False  # a sweep's row with a rate of 0
+    at_home: Request | None = None  # for one that has failed over, as it ran before
 
     @cached_property
     def keys(self) -> JobOptions:
@@ -142,7 +143,8 @@ class Cpc:
             platform, _ = platform_and_engine(job.given, name)
             return {"platform": platform, "growth": self.yearly_growth(job)}
 
-        return [Job({**job.given, **taken(job)}) for job in self.jobs if job.keys.failover]
+        moving = (job for job in self.jobs if job.keys.failover)
+        return [Job({**job.given, **taken(job)}, at_home=self.request(job)) for job in moving]
 
     @cached_property
     def _requests(self) -> dict[Job, Request]:
@@ -152,7 +154,8 @@ class Cpc:
         """Return a workload, of any machine, as it would run here."""
         if job not in self._requests:
             shared = {k: v for k, v in self.given.items() if k in _SHAPES_COSTS}
-            self._requests[job] = build_request({**job.options, **shared}, self.profile)
+            here, home = build_request({**job.options, **shared}, self.profile), job.at_home
+            self._requests[job] = home if home and home.setting == here.setting else here
         return self._requests[job]
 
     def inputs(self) -> dict[str, Any]:

@@ -42,10 +42,11 @@ class Estimate:
 
     def at_best(self, rank: Numbers) -> "Estimate":
         """Weaken the basis to `rank`, unless it is weaker already."""
-        return replace(self, rank=np.maximum(self.rank, rank))
+        return Estimate(self.value, self.low, self.high, np.maximum(self.rank, rank), self.terms)
 
     def widened(self, low_factor: Numbers, high_factor: Numbers) -> "Estimate":
-        return replace(self, low=self.low * low_factor, high=self.high * high_factor)
+        low, high = self.low * low_factor, self.high * high_factor
+        return Estimate(self.value, low, high, self.rank, self.terms)
 
     def uncertain(self, kind: str, rank: Numbers = MEASURED) -> "Estimate":
         """Widen by a range of data/assumptions.csv, and weaken the basis to `rank`."""
@@ -53,7 +54,7 @@ class Estimate:
 
     def result(self) -> "Estimate":
         """Forget the sum, so that a later one quotes this as one number."""
-        return replace(self, terms=None)
+        return Estimate(self.value, self.low, self.high, self.rank)
 
     def exact(self) -> "Estimate":
         """Drop the range, for a difference in which it would count twice."""
@@ -94,11 +95,10 @@ class Estimate:
 
     def __mul__(self, operand: "Estimate | Numbers") -> "Estimate":
         other = Estimate.of(operand)
-        product = self._with(
-            "x", other, self.value * other.value, self.low * other.low, self.high * other.high
-        )
+        value, low, high = self.value * other.value, self.low * other.low, self.high * other.high
         # Work that is done no times cannot weaken a plan.
-        return replace(product, rank=product.rank * (product.high != 0))
+        rank = np.maximum(self.rank, other.rank) * (high != 0)
+        return Estimate(value, low, high, rank, (self, "x", other))
 
     def __truediv__(self, operand: "Estimate | Numbers") -> "Estimate":
         other = Estimate.of(operand)

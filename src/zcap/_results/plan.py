@@ -333,6 +333,8 @@ def step_record(step: Step) -> dict[str, Any]:
 
 def plain(value: Any, explain: bool = False) -> Any:
     """Return a result as JSON holds it."""
+    if value is None or isinstance(value, int | float):
+        return value
     if isinstance(value, Plan):
         return value.to_dict(explain=explain)
     if is_dataclass(value):
