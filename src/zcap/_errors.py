@@ -81,11 +81,11 @@ def either(names: Iterable[object], word: str = "or") -> str:
     return f"{', '.join(first)} {word} {last}" if first else last
 
 
-def some(names: Iterable[str], most: int = 4) -> str:
+def some(names: Iterable[str], most: int = 4, rest: str = "more") -> str:
     """List the different names, or if there are too many the first few and a count of the rest."""
     listed = list(dict.fromkeys(names))
     if len(listed) > most:
-        listed[most - 1 :] = [f"{len(listed) - most + 1:,} more"]
+        listed[most - 1 :] = [f"{len(listed) - most + 1:,} {rest}"]
     return either(listed, "and")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from string import ascii_uppercase
 from typing import Any
 
-from zcap._errors import either
+from zcap._errors import either, some
 from zcap._models.estimate import BASES
 from zcap._operations import CARD_MODES
 from zcap._reports import answer
@@ -180,10 +180,7 @@ def summary_table(comparison: Comparison) -> Table:
 
 
 def _names(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
-    if len(names) > _MOST_NAMED:
-        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1:,} others"]
-    return either(names, "and")
+    return some(names, _MOST_NAMED, "others")
 
 
 def _about(case: Case, comparison: Comparison) -> str:

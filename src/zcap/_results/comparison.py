@@ -86,7 +86,7 @@ def costs_of(plan: Plan, first: Plan) -> Costs:
             owned = installed.msu if installed.model else in_use
             bought_msu += max(float(hardware.msu - owned), 0)
         processors += sum(sized.order.added.get(engine, 0) for engine in ENGINES[bool(bill) :])
-        adapters += max(hardware.adapters - installed.adapters, 0)
+        adapters += sized.order.adapters_bought
     return Costs(round(money, 3), round(billed_msu, 3), round(bought_msu), processors, adapters)
 
 

@@ -135,13 +135,9 @@ def _lost(sized: Sized, year: int, carrier: str | None, remedy: str) -> Failure:
 def _stranded(sized: Sized, year: int) -> Failure:
     """Size an empty machine of the same kind for a machine that has no standby."""
     cpc, site = sized.cpc, sized.site
-    given = {key: getattr(cpc.options, key) for key in ("machine", "capacity", "smt", "hypervisor")}
-    empty = Cpc(
-        cpc.name,
-        given | {"machine": cpc.given.get("machine", cpc.options.machine)},
-        [],
-        profile=cpc.profile,
-    )
+    given = {key: getattr(cpc.options, key) for key in ("capacity", "smt", "hypervisor")}
+    given["machine"] = cpc.given.get("machine", cpc.options.machine)  # it may name a LinuxONE
+    empty = Cpc(cpc.name, given, [], profile=cpc.profile)
     load = Load(site, empty, np.array([12 * year]), sized.clock, lost=cpc)
     limits = dict.fromkeys(sized.usual.limits, site.keys.failure_target)
     start = replace(sized.order.choice.least, counts={})

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from zcap._catalog.machines import identify
-from zcap._errors import Message, Remark, either, with_keys
+from zcap._errors import Message, Remark, either, some, with_keys
 from zcap._findings import Finding
 from zcap._inputs.site import Cpc, Site
 from zcap._messages import worded
@@ -15,17 +15,13 @@ from zcap._results.sized import Sized
 from zcap._sizing.hardware import given_hardware
 from zcap._words import NOUNS
 
-_MOST_NAMED = 3
-
 
 def _about(site: Site, subjects: Sequence[str | None], text: str) -> str:
     """Start a sentence with its subjects. One workload's plan needs none, and names flags."""
     if site.path is None:
         return text
-    names = list(filter(None, dict.fromkeys(subjects)))
-    if len(names) > _MOST_NAMED + 1:
-        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} others"]
-    return f"{either(names, 'and')}: {with_keys(text)}" if names else str(with_keys(text))
+    names = list(filter(None, subjects))
+    return f"{some(names, rest='others')}: {with_keys(text)}" if names else str(with_keys(text))
 
 
 def _gathered(site: Site, said: Iterable[tuple[str | None, str]]) -> list[str]:

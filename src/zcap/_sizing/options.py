@@ -64,10 +64,6 @@ def _other_models(order: Order) -> Iterator[Option]:
         yield Option("for_target", order, choose([strict, *failures], own.modes).hardware)
 
 
-def _bought(order: Order) -> int:
-    return int(order.hardware.adapters - order.installed.adapters)
-
-
 def other_cards(order: Order) -> Iterator[Option]:
     """Yield the mixes of card modes that take fewer adapters, and doing without any."""
     scenarios = list(order.needs)
@@ -89,13 +85,17 @@ def other_cards(order: Order) -> Iterator[Option]:
     )
     mixes = (frozenset(mix) for mix in _MIXES if mix != own.modes and (secure or EP11 not in mix))
     named = [own.counts]
-    for modes in mixes if _bought(order) > 0 else ():
+    for modes in mixes if order.adapters_bought > 0 else ():
         other = among(modes) if offloads(loads, modes) else None
-        if other and _bought(other) < _bought(order) and other.hardware.counts not in named:
+        if (
+            other
+            and other.adapters_bought < order.adapters_bought
+            and other.hardware.counts not in named
+        ):
             named.append(other.hardware.counts)
             yield Option("fewer_cards", other, other.hardware)
     new_mode = (order.features or order.switches) and own.modes != installed.modes
-    if new_mode and (other := among(installed.modes)) and not _bought(other):
+    if new_mode and (other := among(installed.modes)) and not other.adapters_bought:
         yield Option("no_cards", other, other.hardware)
     if _disputed(order):
         cautious = {load: replace(load, undisputed=True) for load in loads}

@@ -47,6 +47,10 @@ class Order:
         have = self.installed.having(features.after(self.switches, self.installed.cards))
         return {name: max(n - have.count(name), 0) for name, n in self.hardware.counts.items()}
 
+    @property
+    def adapters_bought(self) -> int:
+        return int(self.hardware.adapters - self.installed.adapters)
+
     @cached_property
     def with_cbu(self) -> Hardware | None:
         """The hardware during a takeover, whose CPs can be neither slower nor fewer."""
@@ -80,7 +84,8 @@ def choose(scenarios: Sequence[Scenario], modes: Modes | None = None) -> Order:
     if choice.load.cpc.options.cbu and (moved := [each for each in scenarios if each.load.lost]):
         own = [each for each in scenarios if each not in moved]
         choice, takeovers = (choice_among(some, choice.least.modes) for some in (own, moved))
-    if choice.hardware.level != choice.least.level:
+    flows = choice.load.on(choice.least.modes).flows
+    if choice.hardware.level != choice.least.level and any(f.demand.has_goal for f in flows):
         # How many cards a latency goal takes depends on the CPs' speed.
         there = replace(choice.least, level=at(choice.hardware.level))
         need, required = choice.need, need_of(choice.usual, there).required
